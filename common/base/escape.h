@@ -1,0 +1,14 @@
+/*
+ * Users' text inside our lines. Backslashes, control bytes and bytes that are not UTF-8 become
+ * \xNN, so that the text stays on one line and cannot drive a terminal.
+ */
+#pragma once
+
+#include "base/buffer.h"
+
+/* For the rest of a line: also escapes the spaces that trimming or squeezing would lose. */
+void escape_line(struct buffer *out, struct span text);
+/* For one awk field: also escapes every space. */
+void escape_word(struct buffer *out, struct span text);
+/* Undoes either; `out` may be `text.at`. Returns the end, or NULL for a bad escape or a NUL. */
+char *unescape(char *out, struct span text);

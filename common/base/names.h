@@ -1,0 +1,28 @@
+/* A set of byte strings, numbered from 0 as they are first seen. It starts zeroed. */
+#pragma once
+
+#include "base/memory.h"
+#include "base/span.h"
+
+#define NAME_ABSENT UINT32_MAX
+
+struct names {
+	ARRAY(struct span) texts; /* each ends in a NUL and never moves */
+	uint64_t *slots;
+	size_t capacity;
+	ARRAY(char *) blocks;
+	char *spare, *spare_end;
+};
+
+uint32_t names_add(struct names *names, struct span text);
+uint32_t names_find(const struct names *names, struct span text);
+/* The numbers, in the byte order of their strings. The caller frees the array. */
+uint32_t *names_sorted(const struct names *names);
+void names_release(struct names *names);
+
+static inline const char *names_string(const struct names *names, uint32_t number)
+{
+	return names->texts.items[number].at;
+}
+
+uint64_t hash_bytes(const void *bytes, size_t size);

@@ -1,0 +1,17 @@
+/* --timings, and the progress line on a terminal. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+extern bool timings_wanted;
+
+/* Ends the current phase and starts another. Phases of one name add up. Main thread only. */
+void timing_phase(const char *name);
+void timing_report(void);
+
+/* Readers call these as they go, from any thread. */
+void progress_expect(uint64_t bytes);
+void progress_advance(uint64_t bytes);
+/* Wipes the line, before a message and when reading ends. */
+void progress_clear(void);

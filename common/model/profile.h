@@ -1,0 +1,50 @@
+/* A profile: counted records, their modules, and the tallies that account for every sample. */
+#pragma once
+
+#include "model/module.h"
+#include "model/record.h"
+
+/* Counts by name. It starts zeroed. */
+struct counters {
+	struct names names;
+	ARRAY(uint64_t) counts; /* by the number of the name */
+};
+
+void counters_add(struct counters *counters, struct span name, uint64_t count);
+uint64_t counters_get(const struct counters *counters, const char *name);
+void counters_release(struct counters *counters);
+
+/* It starts zeroed. */
+struct profile {
+	struct modules modules;
+	ARRAY(struct record) records;
+	size_t summed; /* how many records, from the first, are sorted and distinct */
+	struct counters tallies;
+	struct counters events[RECORD_TYPES]; /* samples by event, under the type that they fed */
+	/* Call sites of context records, outermost first: "0x00001188,0x00001240", or "-". */
+	struct names callers;
+};
+
+struct record_range {
+	const struct record *items;
+	size_t count;
+};
+
+/* Equal records are summed from time to time, so memory follows the distinct ones. */
+void profile_add(struct profile *profile, const struct record *record);
+void profile_tally(struct profile *profile, const char *name, uint64_t count);
+/* Adds `part`, with its counts times `weight`, and releases it. */
+void profile_absorb(struct profile *sum, struct profile *part, uint64_t weight);
+
+/* Puts modules, callers and records in their one order, with equal ones joined. */
+void profile_canonicalize(struct profile *profile);
+/* Leaves out the modules that no record names, and canonicalizes. */
+void profile_drop_unused_modules(struct profile *profile);
+/* The records of one type, in a canonical profile. */
+struct record_range profile_records(const struct profile *profile, enum record_type type);
+/*
+ * By module number, the summed counts of one type's records, each credited to the module that it
+ * runs in (a trace's target). The caller frees the array.
+ */
+uint64_t *profile_module_weights(const struct profile *profile, enum record_type type);
+void profile_release(struct profile *profile);
