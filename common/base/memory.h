@@ -41,8 +41,8 @@ void *array_grow(void *items, size_t *capacity, size_t needed, size_t item_size)
 		 : (void)0)
 /* A pointer to a new last item, which the caller fills. */
 #define ARRAY_PUSH(array) (ARRAY_RESERVE(array, 1), &(array).items[(array).count++])
-#define ARRAY_EACH(item, array)                              \
-	for (__typeof__((array).items) item = (array).items; \
+#define ARRAY_EACH(item, array)                                \
+	for (__typeof__(*(array).items) *item = (array).items; \
 	     item && item < (array).items + (array).count; item++)
 #define ARRAY_SORT(array, compare)                                                            \
 	((array).count ? qsort((array).items, (array).count, sizeof(*(array).items), compare) \

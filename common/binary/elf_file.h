@@ -70,6 +70,17 @@ static inline const struct elf_file *elf_file_unstripped(const struct elf_file *
 const struct elf_section *elf_section_named(const struct elf_file *file, const char *name);
 const struct elf_section *elf_section_typed(const struct elf_file *file, uint32_t type);
 
+/* The section that is loaded at `vaddr`, or NULL. */
+static inline const struct elf_section *elf_section_holding(const struct elf_file *file,
+							    uint64_t vaddr)
+{
+	ARRAY_EACH(section, file->sections)
+		if (vaddr - section->vaddr < section->size &&
+		    (section->flags & (SHF_ALLOC | SHF_TLS)) == SHF_ALLOC)
+			return section;
+	return NULL;
+}
+
 /* Between the file offsets and link-time addresses of code. False outside executable segments. */
 bool elf_code_vaddr(const struct elf_file *file, uint64_t file_off, uint64_t *vaddr);
 bool elf_code_offset(const struct elf_file *file, uint64_t vaddr, uint64_t *file_off);

@@ -1,0 +1,26 @@
+/* Binary search in arrays that are sorted by a 64-bit field. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* How many of `count` keys, which lie `stride` bytes apart, are below `limit`. */
+static inline size_t count_below(const uint64_t *first, size_t count, size_t stride, uint64_t limit)
+{
+	size_t low = 0;
+
+	while (count) {
+		size_t half = count / 2;
+		const void *key = (const char *)first + (low + half) * stride;
+
+		low += *(const uint64_t *)key < limit ? count - half : 0;
+		count = half;
+	}
+	return low;
+}
+
+/* That is also the index of the first item whose field is `limit` or more. */
+#define ARRAY_COUNT_BELOW(array, field, limit)                                                     \
+	((array).count ? count_below(&(array).items->field, (array).count, sizeof(*(array).items), \
+				     limit)                                                        \
+		       : 0)

@@ -1,0 +1,182 @@
+#include "binary/symbols.h"
+
+#include "base/map.h"
+#include "base/names.h"
+#include "base/search.h"
+#include "base/sort.h"
+
+/* AArch64 tells code from data with symbols named $x and $d, or $x.N and $d.N. */
+static bool is_marker(const struct elf_file *file, const struct symbol *symbol)
+{
+	const char *name = symbol->name;
+
+	return file->machine == EM_AARCH64 && symbol->type == STT_NOTYPE && name[0] == '$' &&
+	       (name[1] == 'x' || name[1] == 'd') && (!name[2] || name[2] == '.');
+}
+
+static bool lies_in_memory(const struct elf_file *file, const struct elf_symbol *symbol)
+{
+	if (!symbol->vaddr || symbol->type == STT_TLS || symbol->section == SHN_UNDEF)
+		return false;
+	if (symbol->section >= file->sections.count)
+		return symbol->section == SHN_ABS;
+	const struct elf_section *section = &file->sections.items[symbol->section];
+	uint64_t offset = symbol->vaddr - section->vaddr;
+
+	return section->flags & SHF_ALLOC && offset <= section->size &&
+	       symbol->size <= section->size - offset;
+}
+
+static void read_table(struct symbols *symbols, const struct elf_file *file, uint32_t table_type)
+{
+	struct elf_table table = elf_table_open(file, elf_section_typed(file, table_type));
+	const char *source = NULL;
+
+	ARRAY_RESERVE(symbols->list, table.count);
+	for (size_t i = 1; i < table.count; i++) {
+		struct elf_symbol entry = elf_symbol_at(&table, i);
+		bool local = entry.binding == STB_LOCAL, absolute = entry.section == SHN_ABS;
+
+		if (entry.type == STT_FILE) {
+			/* Link-time optimisation makes this one up, but not always. */
+			if (strcmp(entry.name, "ld-temp.o") != 0)
+				source = *entry.name ? entry.name : NULL;
+			continue;
+		}
+		if (!lies_in_memory(file, &entry))
+			continue;
+		if (entry.type == STT_SECTION && !absolute)
+			entry.name = file->sections.items[entry.section].name;
+		*ARRAY_PUSH(symbols->list) = (struct symbol){
+			.vaddr = entry.vaddr,
+			.size = entry.size,
+			.name = entry.name,
+			.file = local ? source : NULL,
+			.number = local,
+			.namesake = SYMBOL_NONE,
+			.type = entry.type,
+			.absolute = absolute,
+		};
+	}
+}
+
+/* By address; then functions first, sections last, and otherwise as in the table. */
+static struct sort_key *sorted_order(const struct symbols *symbols)
+{
+	size_t count = symbols->list.count;
+	struct sort_key *order = xcalloc(count, sizeof(*order));
+
+	for (size_t i = 0; i < count; i++) {
+		uint8_t type = symbols->list.items[i].type;
+
+		order[i] = (struct sort_key){(type != STT_FUNC) + (type == STT_SECTION), i};
+	}
+	sort_keys(order, count);
+	for (size_t i = 0; i < count; i++)
+		order[i].key = symbols->list.items[order[i].item].vaddr;
+	sort_keys(order, count);
+	return order;
+}
+
+static void follow_marker(struct symbols *symbols, const struct symbol *marker)
+{
+	size_t count = symbols->islands.count;
+	bool in_data = count && symbols->islands.items[count - 1].end == UINT64_MAX;
+
+	if (marker->name[1] == 'd' && !in_data)
+		*ARRAY_PUSH(symbols->islands) = (struct address_range){marker->vaddr, UINT64_MAX};
+	else if (marker->name[1] == 'x' && in_data)
+		symbols->islands.items[count - 1].end = marker->vaddr;
+}
+
+static void number_locals(struct symbols *symbols)
+{
+	struct map latest = {0}; /* from a name's hash to 1 + the index of its last symbol */
+
+	ARRAY_EACH(symbol, symbols->list) {
+		if (!symbol->number)
+			continue;
+		uint64_t *last =
+			map_insert(&latest, hash_bytes(symbol->name, strlen(symbol->name)));
+
+		if (*last) {
+			symbol->namesake = (uint32_t)(*last - 1);
+			symbol->number += symbols->list.items[symbol->namesake].number;
+		}
+		*last = (uint64_t)(symbol - symbols->list.items) + 1;
+	}
+	map_release(&latest);
+}
+
+void symbols_load(struct symbols *symbols, const struct elf_file *file, uint32_t table_type)
+{
+	struct symbols table = {0};
+
+	read_table(&table, file, table_type);
+	struct sort_key *order = sorted_order(&table);
+
+	*symbols = (struct symbols){0};
+	ARRAY_RESERVE(symbols->list, table.list.count);
+	for (size_t i = 0; i < table.list.count; i++) {
+		const struct symbol *symbol = &table.list.items[order[i].item];
+
+		if (is_marker(file, symbol))
+			follow_marker(symbols, symbol);
+		else if (strcmp(symbol->name, "__hot_start") != 0 &&
+			 strcmp(symbol->name, "__hot_end") != 0)
+			*ARRAY_PUSH(symbols->list) = *symbol;
+	}
+	free(order);
+	symbols_release(&table);
+	number_locals(symbols);
+}
+
+void symbols_release(struct symbols *symbols)
+{
+	ARRAY_RELEASE(symbols->list);
+	ARRAY_RELEASE(symbols->islands);
+}
+
+size_t symbols_from(const struct symbols *symbols, uint64_t vaddr)
+{
+	return ARRAY_COUNT_BELOW(symbols->list, vaddr, vaddr);
+}
+
+const struct address_range *symbols_island_from(const struct symbols *symbols, uint64_t vaddr)
+{
+	size_t index = ARRAY_COUNT_BELOW(symbols->islands, end, vaddr + 1);
+
+	return index < symbols->islands.count ? &symbols->islands.items[index] : NULL;
+}
+
+static void put_bare_name(struct buffer *out, const struct symbol *symbol)
+{
+	/* LLVM's assembler would take .L for a private label, so BOLT makes it "PG.L". */
+	if (!strncmp(symbol->name, ".L", 2))
+		buffer_put(out, "PG");
+	buffer_put(out, *symbol->name ? symbol->name : "ANONYMOUS");
+}
+
+void symbol_put_name(struct buffer *out, const struct symbol *symbol)
+{
+	put_bare_name(out, symbol);
+	if (symbol->number) {
+		buffer_put_char(out, *symbol->name ? '/' : '.');
+		buffer_put_decimal(out, symbol->number - !*symbol->name);
+	}
+}
+
+void symbol_put_name_with_file(struct buffer *out, const struct symbols *symbols,
+			       const struct symbol *symbol)
+{
+	uint32_t number = 1;
+
+	for (uint32_t i = symbol->namesake; i != SYMBOL_NONE; i = symbols->list.items[i].namesake) {
+		const struct symbol *earlier = &symbols->list.items[i];
+
+		number += earlier->type == STT_FUNC && earlier->file &&
+			  !strcmp(earlier->file, symbol->file);
+	}
+	put_bare_name(out, symbol);
+	buffer_printf(out, "/%s/%u", symbol->file, number);
+}
