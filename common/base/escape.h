@@ -6,6 +6,7 @@
 
 #include "base/buffer.h"
 
+void escape_message(struct buffer *out, struct span text);
 /* For the rest of a line: also escapes the spaces that trimming or squeezing would lose. */
 void escape_line(struct buffer *out, struct span text);
 /* For one awk field: also escapes every space. */

@@ -33,6 +33,10 @@ struct record_range {
 /* Equal records are summed from time to time, so memory follows the distinct ones. */
 void profile_add(struct profile *profile, const struct record *record);
 void profile_tally(struct profile *profile, const char *name, uint64_t count);
+/* Sorts and sums the records now. */
+void profile_sum(struct profile *profile);
+/* Moves the records of `part`, whose module numbers are already those of `sum`. */
+void profile_take_records(struct profile *sum, struct profile *part);
 /* Adds `part`, with its counts times `weight`, and releases it. */
 void profile_absorb(struct profile *sum, struct profile *part, uint64_t weight);
 

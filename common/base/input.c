@@ -1,0 +1,159 @@
+#include "base/input.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/timing.h"
+
+enum {
+	BLOCK_SIZE = 64 << 10,
+	PIPE_SIZE = 1 << 20,
+};
+
+void input_open(struct input *in, const char *path)
+{
+	bool is_stdin = !strcmp(path, "-");
+	struct stat status;
+
+	*in = (struct input){.path = path, .name = xstrdup(is_stdin ? "stdin" : printable(path))};
+	in->fd = is_stdin ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
+	if (in->fd < 0 || fstat(in->fd, &status))
+		die("cannot open %s: %s", in->name, strerror(errno));
+	in->is_directory = S_ISDIR(status.st_mode);
+	in->is_file = S_ISREG(status.st_mode);
+	if (in->is_file) {
+		in->size = (uint64_t)status.st_size;
+		progress_expect(in->size);
+	} else if (S_ISFIFO(status.st_mode)) {
+		fcntl(in->fd, F_SETPIPE_SZ, PIPE_SIZE);
+	}
+}
+
+void input_release(struct input *in)
+{
+	if (in->name && in->fd >= 0 && strcmp(in->path, "-") != 0)
+		close(in->fd);
+	free(in->name);
+	buffer_release(&in->ahead);
+	*in = (struct input){0};
+}
+
+static size_t read_some(struct input *in, void *to, size_t size)
+{
+	ssize_t got = in->at_end ? 0 : TEMP_FAILURE_RETRY(read(in->fd, to, size));
+
+	if (got < 0)
+		die("cannot read %s: %s", in->name, strerror(errno));
+	in->at_end = got == 0;
+	progress_advance((uint64_t)got);
+	return (size_t)got;
+}
+
+static size_t waiting(const struct input *in)
+{
+	return in->ahead.count - in->taken;
+}
+
+static void drop_taken(struct input *in)
+{
+	if (in->taken)
+		memmove(in->ahead.items, in->ahead.items + in->taken, waiting(in));
+	in->ahead.count -= in->taken;
+	in->taken = 0;
+}
+
+struct span input_peek(struct input *in, size_t size)
+{
+	while (waiting(in) < size && !in->at_end) {
+		size_t block = MAX(size - waiting(in), BLOCK_SIZE);
+
+		drop_taken(in);
+		in->ahead.count += read_some(in, buffer_reserve(&in->ahead, block), block);
+	}
+	struct span bytes = buffer_span(&in->ahead);
+
+	bytes.at += in->taken;
+	return bytes;
+}
+
+void input_skip(struct input *in, size_t size)
+{
+	in->taken += size;
+}
+
+size_t input_read(struct input *in, void *to, size_t size)
+{
+	size_t done = MIN(size, waiting(in));
+
+	if (done)
+		memcpy(to, in->ahead.items + in->taken, done);
+	in->taken += done;
+	while (done < size && !in->at_end)
+		done += read_some(in, (char *)to + done, size - done);
+	return done;
+}
+
+void input_unread(struct input *in, struct span bytes)
+{
+	size_t size = span_length(bytes);
+
+	if (size > in->taken) {
+		drop_taken(in);
+		buffer_reserve(&in->ahead, size);
+		memmove(in->ahead.items + size, in->ahead.items, in->ahead.count);
+		in->ahead.count += size;
+		in->taken = size;
+	}
+	in->taken -= size;
+	if (size)
+		memcpy(in->ahead.items + in->taken, bytes.at, size);
+}
+
+bool input_line(struct input *in, struct span *line)
+{
+	const char *newline = NULL;
+	struct span text = input_peek(in, 1);
+
+	for (size_t searched = 0; searched < span_length(text) && searched <= LINE_LIMIT;) {
+		newline = memchr(text.at + searched, '\n', span_length(text) - searched);
+		if (newline)
+			break;
+		searched = span_length(text);
+		text = input_peek(in, searched + 1);
+	}
+	if (span_empty(text))
+		return false;
+	in->line++;
+	in->line_was_cut = !newline;
+	if (newline)
+		text.end = newline;
+	if (span_length(text) > LINE_LIMIT)
+		input_die_long_line(in, in->line);
+	input_skip(in, span_length(text) + !!newline);
+	while (text.at < text.end && text.end[-1] == '\r')
+		text.end--;
+	*line = text;
+	return true;
+}
+
+void input_die(const struct input *in, const char *format, ...)
+{
+	struct failure text;
+	va_list values;
+
+	va_start(values, format);
+	vsnprintf(text.message, sizeof(text.message), format, values);
+	va_end(values);
+	die("%s:%" PRIu64 ": %s", in->name, in->line, text.message);
+}
+
+void input_die_long_line(const struct input *in, uint64_t line)
+{
+	die("%s:%" PRIu64 ": the line is longer than the limit of %d MiB", in->name, line,
+	    LINE_LIMIT >> 20);
+}

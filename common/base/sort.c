@@ -1,0 +1,68 @@
+#include "base/sort.h"
+
+#include "base/memory.h"
+
+enum {
+	DIGIT_BITS = 10,
+	DIGITS = 1 << DIGIT_BITS,
+	FEW = 48,
+};
+
+static void insertion_sort(struct sort_key *keys, size_t count)
+{
+	for (size_t i = 1; i < count; i++) {
+		struct sort_key moving = keys[i];
+		size_t place = i;
+
+		for (; place && keys[place - 1].key > moving.key; place--)
+			keys[place] = keys[place - 1];
+		keys[place] = moving;
+	}
+}
+
+static void distribute(struct sort_key *to, const struct sort_key *from, size_t count, int shift)
+{
+	size_t starts[DIGITS] = {0}, total = 0;
+
+	for (size_t i = 0; i < count; i++)
+		starts[from[i].key >> shift & (DIGITS - 1)]++;
+	for (size_t digit = 0; digit < DIGITS; digit++) {
+		total += starts[digit];
+		starts[digit] = total - starts[digit];
+	}
+	for (size_t i = 0; i < count; i++)
+		to[starts[from[i].key >> shift & (DIGITS - 1)]++] = from[i];
+}
+
+void sort_keys(struct sort_key *keys, size_t count)
+{
+	uint64_t varying = 0;
+	bool sorted = true;
+
+	if (count <= FEW) {
+		insertion_sort(keys, count);
+		return;
+	}
+	for (size_t i = 1; i < count; i++) {
+		varying |= keys[i].key ^ keys[0].key;
+		sorted &= keys[i - 1].key <= keys[i].key;
+	}
+	if (sorted)
+		return;
+	struct sort_key *spare = xreallocarray(NULL, count, sizeof(*spare));
+	struct sort_key *from = keys, *to = spare;
+
+	memory_prefer_huge(spare, count * sizeof(*spare));
+	while (varying) {
+		int shift = __builtin_ctzll(varying);
+		struct sort_key *filled = to;
+
+		distribute(to, from, count, shift);
+		to = from;
+		from = filled;
+		varying &= ~((uint64_t)(DIGITS - 1) << shift);
+	}
+	if (from != keys)
+		memcpy(keys, from, count * sizeof(*keys));
+	free(spare);
+}

@@ -1,0 +1,401 @@
+#include "fold/target.h"
+
+#include <inttypes.h>
+#include <limits.h>
+
+#include "base/buffer.h"
+#include "base/sort.h"
+#include "read/source.h"
+
+enum {
+	MODULES_LISTED = 8
+};
+
+struct target_settings target_settings;
+
+const struct cli_option binary_options[] = {
+	{'b', "binary", "BINARY", cli_set_string, &target_settings.binary,
+	 "the program or library that was profiled"},
+	{0, "debug-binary", "FILE", cli_set_string, &target_settings.debug_binary,
+	 "symbols, relocations and DWARF for a stripped BINARY"},
+	{0},
+};
+
+const struct cli_option match_options[] = {
+	{0, "module", "KEY", cli_set_string, &target_settings.module_key,
+	 "take this module of the profile to be the binary"},
+	{0, "ignore-build-id", NULL, cli_set_flag, &target_settings.ignore_build_id,
+	 "accept a module of the binary's name with another id"},
+	{0},
+};
+
+void target_open_binary(struct elf_file *file)
+{
+	if (!target_settings.binary)
+		die_usage("no binary given; name it with -b");
+	elf_file_open(file, target_settings.binary);
+	if (target_settings.debug_binary)
+		elf_file_attach_debug(file, target_settings.debug_binary);
+}
+
+static const char *resolved(const char *path, char room[PATH_MAX])
+{
+	return realpath(path, room) ? room : path;
+}
+
+static bool same_base_name(const char *a, const char *b)
+{
+	return span_equal(span_base_name(span_of(a)), span_base_name(span_of(b)));
+}
+
+static bool is_kernel_space(const char *space)
+{
+	return space && strcmp(space, SPACE_FILE) != 0 && strcmp(space, SPACE_VADDR) != 0;
+}
+
+static bool is_kernel_image(const struct elf_file *file)
+{
+	return file->segments.count && file->segments.items[0].vaddr >> 63;
+}
+
+/* The space in which a bare key's identity is the binary's, or NULL. */
+static const char *space_of_key(const char *key, const struct elf_file *file,
+				const struct build_id *id)
+{
+	static const char *const spaces[] = {SPACE_FILE, SPACE_VADDR, "_text", "_stext"};
+	char room[PATH_MAX];
+	const char *paths[] = {resolved(file->path, room), "", "[kernel.kallsyms]"};
+	uint64_t identity = 0;
+
+	module_key_parse(span_of(key), &identity);
+	for (size_t i = 0; i < COUNT_OF(spaces); i++)
+		for (size_t j = 0; j < COUNT_OF(paths) - !is_kernel_image(file); j++)
+			if (identity == module_identity(spaces[i], id, paths[j]))
+				return spaces[i];
+	return NULL;
+}
+
+static const char *space_of(const struct module *module, const struct elf_file *file)
+{
+	const char *space = module->space;
+
+	if (!space)
+		space = space_of_key(module->key, file, &file->id);
+	if (!space)
+		space = space_of_key(module->key, file, &(struct build_id){0});
+	return space ? space : SPACE_FILE;
+}
+
+static enum fit bare_key_fit(const char *key, const struct elf_file *file)
+{
+	char room[PATH_MAX];
+	struct span label = span_take_until(&(struct span){key, strchr(key, '\0')}, '@');
+
+	if (file->id.size && space_of_key(key, file, &file->id))
+		return FIT_SURE;
+	if (space_of_key(key, file, &(struct build_id){0}))
+		return FIT_PATH;
+	if (span_is(label, module_label(file->path).text) ||
+	    span_is(label, module_label(resolved(file->path, room)).text))
+		return FIT_NAME;
+	return FIT_NONE;
+}
+
+static enum fit path_fit(const struct module *module, const struct elf_file *file)
+{
+	char module_room[PATH_MAX], file_room[PATH_MAX];
+	const char *real = resolved(file->path, file_room);
+
+	if (is_kernel_space(module->space))
+		return is_kernel_image(file) ? FIT_NAME : FIT_NONE;
+	if (!strcmp(resolved(module->path, module_room), real))
+		return FIT_PATH;
+	if (same_base_name(module->path, file->path) || same_base_name(module->path, real))
+		return FIT_NAME;
+	return FIT_NONE;
+}
+
+/* A key may be given whole, or as just its identity or its label. */
+static bool is_chosen(const struct module *module)
+{
+	struct span identity = span_of(module->key), label = span_take_until(&identity, '@');
+	const char *choice = target_settings.module_key;
+
+	return !strcmp(module->key, choice) || span_is(identity, choice) || span_is(label, choice);
+}
+
+enum fit module_fit(const struct module *module, const struct elf_file *file)
+{
+	bool ids_differ =
+		module->id.size && file->id.size && !build_id_matches(&module->id, &file->id);
+
+	if (target_settings.module_key) {
+		if (!is_chosen(module))
+			return FIT_NONE;
+		return ids_differ && !target_settings.ignore_build_id ? FIT_OTHER_BUILD : FIT_SURE;
+	}
+	if (!module->space)
+		return bare_key_fit(module->key, file);
+	if (build_id_matches(&module->id, &file->id) || (!module->id.size && !*module->path))
+		return FIT_SURE;
+	/* Peers' files name a module by its id alone. */
+	enum fit fit = *module->path ? path_fit(module, file) : FIT_OTHER_BUILD;
+
+	return fit && ids_differ && !target_settings.ignore_build_id ? FIT_OTHER_BUILD : fit;
+}
+
+/* What is known of one module while the binary is looked for. */
+struct candidate {
+	enum fit fit;
+	bool sampled;
+	uint64_t weight;
+};
+
+struct search {
+	const struct profile *profile;
+	const struct elf_file *file;
+	struct candidate *candidates; /* by module number */
+	uint32_t count;
+};
+
+static void search_init(struct search *search, const struct profile *profile,
+			const struct elf_file *file)
+{
+	uint32_t count = (uint32_t)profile->modules.list.count;
+	struct candidate *candidates = xcalloc(count + 1, sizeof(*candidates));
+
+	for (uint32_t number = 1; number <= count; number++)
+		candidates[number].fit = module_fit(modules_at(&profile->modules, number), file);
+	ARRAY_EACH(record, profile->records) {
+		struct candidate *home =
+			&candidates[record->to_module ? record->to_module : record->from_module];
+
+		candidates[record->from_module].sampled = home->sampled = true;
+		home->weight += MIN(record->count, UINT64_MAX - home->weight);
+	}
+	*search = (struct search){profile, file, candidates, count};
+}
+
+/* The first module of that fit after `after`, or MODULE_NONE. */
+static uint32_t search_next(const struct search *search, enum fit fit, bool sampled, uint32_t after)
+{
+	for (uint32_t number = after + 1; number <= search->count; number++)
+		if (search->candidates[number].fit == fit &&
+		    search->candidates[number].sampled == sampled)
+			return number;
+	return MODULE_NONE;
+}
+
+static const struct module *search_module(const struct search *search, uint32_t number)
+{
+	return modules_at(&search->profile->modules, number);
+}
+
+static void list_sampled(struct buffer *text, const struct search *search)
+{
+	struct sort_key *order = xcalloc(search->count, sizeof(*order));
+	size_t count = 0;
+
+	for (uint32_t number = 1; number <= search->count; number++)
+		if (search->candidates[number].sampled)
+			order[count++] =
+				(struct sort_key){~search->candidates[number].weight, number};
+	sort_keys(order, count);
+	buffer_put(text, count ? "; the modules with samples are:" : "");
+	for (size_t i = 0; i < MIN(count, MODULES_LISTED); i++) {
+		const struct module *module = search_module(search, (uint32_t)order[i].item);
+
+		buffer_printf(text, "\n  %12" PRIu64 " %s %s", ~order[i].key, module->key,
+			      printable(module->path));
+	}
+	if (count > MODULES_LISTED)
+		buffer_printf(text, "\n  and %zu more", count - MODULES_LISTED);
+	free(order);
+}
+
+static void explain_absence(struct buffer *text, const struct search *search)
+{
+	const char *binary = printable(search->file->path);
+	uint32_t other = search_next(search, FIT_OTHER_BUILD, true, 0), idle = MODULE_NONE;
+
+	for (enum fit fit = FIT_NAME; fit <= FIT_SURE; fit++)
+		idle = MAX(idle, search_next(search, fit, false, 0));
+	if (!other && !idle)
+		other = search_next(search, FIT_OTHER_BUILD, false, 0);
+	if (!search->profile->records.count &&
+	    counters_get(&search->profile->tallies, "brstack.dropped.no-stack"))
+		buffer_put(text, "the profile is empty: its samples have no branch stacks; record "
+				 "with 'perf record -j any,u', or fold with pa-ip");
+	else if (!search->profile->records.count)
+		buffer_printf(text, "no samples for %s: the profile has no records at all", binary);
+	else if (other)
+		buffer_printf(
+			text,
+			"%s has build id %s, but the profile is of another build: %s has build "
+			"id %s; use the binary that ran, or --ignore-build-id",
+			binary, build_id_format(&search->file->id).text,
+			search_module(search, other)->key,
+			build_id_format(&search_module(search, other)->id).text);
+	else if (idle)
+		buffer_printf(text,
+			      "%s was mapped but not sampled; record for longer, or raise the rate "
+			      "with 'perf record -F'",
+			      binary);
+	else if (target_settings.module_key)
+		buffer_printf(text, "the profile has no module '%s'",
+			      printable(target_settings.module_key));
+	else
+		buffer_printf(
+			text,
+			"%s was never mapped in this recording; if it ran under another name, "
+			"choose that with --module KEY",
+			binary);
+	list_sampled(text, search);
+}
+
+/* Settles for a module with no id to compare. Fills `problem` if that cannot be done. */
+static uint32_t choose_by_name(const struct search *search, struct buffer *problem)
+{
+	enum fit fit = search_next(search, FIT_PATH, true, 0) ? FIT_PATH : FIT_NAME;
+	uint32_t first = search_next(search, fit, true, 0);
+	uint32_t second = search_next(search, fit, true, first);
+	const char *binary = printable(search->file->path),
+		   *how = fit == FIT_PATH ? "path" : "name";
+	bool ran_unsampled = search_next(search, FIT_SURE, false, 0) ||
+			     (fit == FIT_NAME && search_next(search, FIT_PATH, false, 0));
+
+	if (!first || ran_unsampled) {
+		explain_absence(problem, search);
+		return MODULE_NONE;
+	}
+	const struct module *module = search_module(search, first);
+	const char *cure = search->file->id.size
+				   ? "attach ids with 'pa-buildid --list <(perf buildid-list)'"
+				   : "link with --build-id";
+
+	if (second)
+		buffer_printf(problem,
+			      "%s could be %s (%s) or %s (%s); choose one with --module KEY",
+			      binary, module->key, printable(module->path),
+			      search_module(search, second)->key,
+			      printable(search_module(search, second)->path));
+	else if (module->id.size && search->file->id.size)
+		warning("taking %s to be %s although their build ids differ", module->key, binary);
+	else if (strict)
+		buffer_printf(problem, "no build id shows that %s is %s, as --strict demands; %s",
+			      module->key, binary, cure);
+	else
+		warning("no build id to check: taking %s to be %s by its %s; %s", module->key,
+			binary, how, cure);
+	return first;
+}
+
+static void target_init(struct target *target, const struct profile *profile,
+			const struct elf_file *file)
+{
+	target->file = file;
+	target->modules = xcalloc(profile->modules.list.count + 1, sizeof(*target->modules));
+}
+
+static void own(struct target *target, const struct profile *profile, uint32_t number,
+		struct buffer *problem)
+{
+	struct target_module *owned = &target->modules[number];
+	const char *space = space_of(modules_at(&profile->modules, number), target->file);
+
+	owned->owned = true;
+	owned->in_file_offsets = !strcmp(space, SPACE_FILE);
+	if (is_kernel_space(space) && !elf_symbol_vaddr(target->file, space, &owned->origin))
+		buffer_printf(problem, "%s has no symbol '%s' to place the kernel's samples by",
+			      printable(target->file->path), printable(space));
+}
+
+static void raise_problem(struct target *target, struct buffer *problem)
+{
+	struct failure failure;
+
+	if (!problem->count)
+		return;
+	snprintf(failure.message, sizeof(failure.message), "%s", buffer_string(problem));
+	buffer_release(problem);
+	target_release(target);
+	die("%s", failure.message);
+}
+
+void target_bind_module(struct target *target, const struct profile *profile,
+			const struct elf_file *file, uint32_t module)
+{
+	struct buffer problem = {0};
+
+	target_init(target, profile, file);
+	own(target, profile, module, &problem);
+	raise_problem(target, &problem);
+}
+
+/* Samples that may be the binary's, beside those that surely are, are not lost in silence. */
+static void warn_of_left_out(const struct search *search)
+{
+	uint32_t other = search_next(search, FIT_PATH, true, 0);
+
+	if (!other)
+		other = search_next(search, FIT_NAME, true, 0);
+	if (other)
+		warning("leaving out %s, which has the name of %s but no build id; attach ids to "
+			"each profile with 'pa-buildid --list' before merging",
+			search_module(search, other)->key, printable(search->file->path));
+}
+
+void target_bind(struct target *target, const struct profile *profile, const struct elf_file *file)
+{
+	struct buffer problem = {0};
+	struct search search;
+
+	search_init(&search, profile, file);
+	target_init(target, profile, file);
+	uint32_t sure = search_next(&search, FIT_SURE, true, 0);
+	uint32_t guess = sure ? MODULE_NONE : choose_by_name(&search, &problem);
+
+	if (guess && !problem.count)
+		own(target, profile, guess, &problem);
+	if (sure)
+		warn_of_left_out(&search);
+	if (sure && target_settings.module_key && search_next(&search, FIT_SURE, true, sure)) {
+		buffer_printf(&problem, "--module '%s' fits several modules; give the whole key",
+			      printable(target_settings.module_key));
+		list_sampled(&problem, &search);
+	}
+	for (; sure && !problem.count; sure = search_next(&search, FIT_SURE, true, sure))
+		own(target, profile, sure, &problem);
+	free(search.candidates);
+	raise_problem(target, &problem);
+}
+
+void target_release(struct target *target)
+{
+	free(target->modules);
+	*target = (struct target){0};
+}
+
+bool target_vaddr(const struct target *target, uint32_t module, uint64_t offset, uint64_t *vaddr)
+{
+	const struct target_module *owned = &target->modules[module];
+	uint64_t file_off;
+
+	if (!owned->owned)
+		return false;
+	if (owned->in_file_offsets)
+		return elf_code_vaddr(target->file, offset, vaddr);
+	*vaddr = offset + owned->origin;
+	return elf_code_offset(target->file, *vaddr, &file_off);
+}
+
+bool target_data_vaddr(const struct target *target, const struct record *load, uint64_t *vaddr)
+{
+	uint64_t instruction;
+
+	if (!target_vaddr(target, load->from_module, load->from, &instruction))
+		return false;
+	/* The whole file has one load bias, so the data is as far away as it was at run time. */
+	*vaddr = instruction + (load->data - load->from);
+	return true;
+}

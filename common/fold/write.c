@@ -1,0 +1,138 @@
+#include "fold/write.h"
+
+#include "base/escape.h"
+#include "base/output.h"
+
+enum {
+	OFFSET_DIGITS = 8,
+	/* Two counts, a kind and three offsets, with their spaces. */
+	NUMBERS_ROOM = 8 * FORMAT_ROOM,
+};
+
+void profile_write_start(FILE *out)
+{
+	fputs("#pa/1\n", out);
+	fflush(out);
+}
+
+void profile_write_end(FILE *out)
+{
+	fputs("#end\n", out);
+}
+
+static void put_counters(struct buffer *text, const char *record, const char *type,
+			 const struct counters *counters)
+{
+	uint32_t *order = names_sorted(&counters->names);
+
+	for (size_t i = 0; i < counters->counts.count; i++) {
+		buffer_printf(text, "%s ", record);
+		buffer_put_decimal(text, counters->counts.items[order[i]]);
+		buffer_printf(text, " %s%s", type, *type ? " " : "");
+		escape_word(text, counters->names.texts.items[order[i]]);
+		buffer_put_char(text, '\n');
+	}
+	free(order);
+}
+
+void module_format(struct buffer *text, const struct module *module)
+{
+	buffer_printf(text, "module %s %s ", module->key, build_id_format(&module->id).text);
+	escape_word(text, span_of(module->space));
+	buffer_put_char(text, ' ');
+	if (!strcmp(module->path, "-"))
+		buffer_put(text, "\\x2d");
+	else
+		escape_line(text, span_of(*module->path ? module->path : "-"));
+}
+
+void profile_write_head(FILE *out, const struct profile *profile)
+{
+	struct buffer text = {0};
+
+	ARRAY_EACH(module, profile->modules.list) {
+		if (!module->space)
+			continue;
+		module_format(&text, module);
+		buffer_put_char(&text, '\n');
+	}
+	for (int type = 0; type < RECORD_TYPES; type++)
+		put_counters(&text, "event", record_type_names[type], &profile->events[type]);
+	put_counters(&text, "tally", "", &profile->tallies);
+	output_drain(out, &text);
+	buffer_release(&text);
+}
+
+static char *put_word(char *to, const char *word)
+{
+	*to++ = ' ';
+	return stpcpy(to, word);
+}
+
+static char *put_count(char *to, uint64_t count)
+{
+	*to++ = ' ';
+	return format_decimal(to, count);
+}
+
+static char *put_offset(char *to, uint64_t offset)
+{
+	return format_hex(mempcpy(to, " 0x", 3), offset, OFFSET_DIGITS);
+}
+
+static char *put_offset_in(char *to, uint32_t module, uint64_t offset)
+{
+	return module ? put_offset(to, offset) : put_word(to, "-");
+}
+
+static const char *key_of(const struct profile *profile, uint32_t module)
+{
+	return module ? modules_at(&profile->modules, module)->key : "-";
+}
+
+void record_format(struct buffer *text, const struct profile *profile, const struct record *record)
+{
+	const char *from_key = key_of(profile, record->from_module);
+	const char *to_key = key_of(profile, record->to_module);
+	char *to = buffer_reserve(text, NUMBERS_ROOM + strlen(from_key) + strlen(to_key));
+
+	to = put_count(stpcpy(to, record_type_names[record->type]), record->count);
+	switch (record->type) {
+	case RECORD_TRACE:
+		to = put_word(put_count(to, record->mispredicts), kind_names[record->kind]);
+		to = put_offset_in(put_word(to, from_key), record->from_module, record->from);
+		to = put_offset_in(put_word(to, to_key), record->to_module, record->to);
+		if (record->run == RUN_TO_END)
+			to = put_offset(to, record->end);
+		else
+			to = put_word(to, record->run == RUN_UNKNOWN ? "-" : "!");
+		break;
+	case RECORD_CONTEXT:
+		to = put_word(put_word(to, kind_names[record->kind]), to_key);
+		to = put_offset(put_offset_in(to, record->from_module, record->from), record->to);
+		*to++ = ' ';
+		break;
+	default:
+		to = put_offset(put_word(to, from_key), record->from);
+		if (record->type == RECORD_LOAD)
+			to = put_offset(to, record->data);
+	}
+	buffer_commit(text, to);
+	if (record->type == RECORD_CONTEXT)
+		buffer_put_span(text, profile->callers.texts.items[record->callers]);
+}
+
+static void format_line(struct buffer *text, size_t index, const void *context)
+{
+	const struct profile *profile = context;
+
+	record_format(text, profile, &profile->records.items[index]);
+	buffer_put_char(text, '\n');
+}
+
+void profile_write(FILE *out, const struct profile *profile)
+{
+	profile_write_head(out, profile);
+	output_each(out, profile->records.count, format_line, profile);
+	profile_write_end(out);
+}

@@ -1,0 +1,56 @@
+#include "model/event.h"
+
+struct event *batch_add(struct batch *batch, enum event_type type)
+{
+	struct event *event = ARRAY_PUSH(batch->events);
+
+	memset(event, 0, sizeof(*event));
+	event->type = type;
+	return event;
+}
+
+struct sample *batch_start_sample(struct batch *batch)
+{
+	struct sample *sample = &batch_add(batch, EVENT_SAMPLE)->sample;
+
+	sample->pid = sample->tid = PID_UNKNOWN;
+	sample->repeats = 1;
+	sample->first_entry = (uint32_t)batch->entries.count;
+	sample->first_frame = (uint32_t)batch->frames.count;
+	return sample;
+}
+
+void batch_end_sample(struct batch *batch, struct sample *sample)
+{
+	sample->entry_count = (uint32_t)(batch->entries.count - sample->first_entry);
+	sample->frame_count = (uint32_t)(batch->frames.count - sample->first_frame);
+	if (sample->entry_count > STACK_LIMIT || sample->frame_count > STACK_LIMIT)
+		die("a sample has more than the limit of %d %s", STACK_LIMIT,
+		    sample->entry_count > STACK_LIMIT ? "branch entries" : "frames");
+}
+
+void batch_tally(struct batch *batch, const char *name, uint64_t count)
+{
+	if (!count)
+		return;
+	struct event *event = batch_add(batch, EVENT_TALLY);
+
+	event->tally.name = span_of(name);
+	event->tally.count = count;
+}
+
+void batch_clear(struct batch *batch)
+{
+	batch->bytes.count = batch->events.count = batch->entries.count = batch->frames.count = 0;
+}
+
+void batch_release(struct batch *batch)
+{
+	buffer_release(&batch->bytes);
+	ARRAY_RELEASE(batch->events);
+	ARRAY_RELEASE(batch->entries);
+	ARRAY_RELEASE(batch->frames);
+	ARRAY_RELEASE(batch->modules);
+	free(batch->scratch);
+	batch->scratch = NULL;
+}
