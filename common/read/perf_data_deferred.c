@@ -1,0 +1,100 @@
+#include "read/perf_data_deferred.h"
+
+enum {
+	/* Past this, samples go on without their frames, so that searching stays cheap. */
+	WAITING_LIMIT = 1 << 20,
+};
+
+/* Whether the record is a sample whose chain ends with the marker and a cookie. */
+static bool awaits_frames(const struct perf_events *events, const struct perf_record *record,
+			  struct perf_sample *sample)
+{
+	return stamped_type(record) == PERF_SAMPLE && stamped_version(record) &&
+	       perf_sample_split(&events->versions[stamped_version(record)]->attr, record->body,
+				 sample) &&
+	       span_length(sample->chain) / WORD >= 2 &&
+	       word_at(sample->chain.end - WORD - WORD) == CHAIN_DEFERRED;
+}
+
+/* Writes the sample with `frames` in place of the marker and cookie; a record holds 64 KiB. */
+static void put_joined(struct buffer *out, const struct perf_record *record, struct span chain,
+		       struct span frames)
+{
+	struct span before = {record->body.at, chain.at - WORD};
+	struct span kept = {chain.at, chain.end - WORD - WORD};
+	size_t bare_size = span_length(record->whole) - WORD - WORD;
+
+	frames.end = frames.at + MIN(span_length(frames), (UINT16_MAX - bare_size) / WORD * WORD);
+	uint64_t count = (span_length(kept) + span_length(frames)) / WORD;
+	struct perf_record_header header = {record->type, record->misc,
+					    (uint16_t)(bare_size + span_length(frames))};
+
+	buffer_put_span(out, BYTES_OF(&header));
+	buffer_put_span(out, before);
+	buffer_put_span(out, BYTES_OF(&count));
+	buffer_put_span(out, kept);
+	buffer_put_span(out, frames);
+	buffer_put_span(out, (struct span){chain.end, record->whole.end});
+}
+
+/* The body is a cookie, a count and the frames. A cookie is never used by two threads. */
+static void deliver(struct perf_deferred *deferred, const struct perf_events *events,
+		    struct span body)
+{
+	struct span waiting = buffer_span(&deferred->waiting), frames;
+	char *kept = deferred->waiting.items;
+	struct perf_record record;
+	struct perf_sample sample;
+	uint64_t cookie, count;
+
+	if (!BYTES_TAKE(&body, &cookie) || !BYTES_TAKE(&body, &count) ||
+	    !bytes_split(&body, count, WORD, &frames))
+		return;
+	while (perf_record_take(&waiting, &record)) {
+		if (awaits_frames(events, &record, &sample) &&
+		    word_at(sample.chain.end - WORD) == cookie) {
+			put_joined(&deferred->joined, &record, sample.chain, frames);
+		} else {
+			memmove(kept, record.whole.at, span_length(record.whole));
+			kept += span_length(record.whole);
+		}
+	}
+	buffer_commit(&deferred->waiting, kept);
+}
+
+void perf_deferred_join(struct perf_deferred *deferred, const struct perf_events *events,
+			struct buffer *records)
+{
+	struct span rest = buffer_span(records);
+	struct perf_record record;
+	struct perf_sample sample;
+
+	deferred->joined.count = 0;
+	while (perf_record_take(&rest, &record)) {
+		if (record.type == PERF_DEFERRED_CHAIN)
+			deliver(deferred, events, record.body);
+		else if (awaits_frames(events, &record, &sample))
+			buffer_put_span(&deferred->waiting, record.whole);
+		else
+			buffer_put_span(&deferred->joined, record.whole);
+		if (deferred->waiting.count > WAITING_LIMIT)
+			perf_deferred_flush(deferred, &deferred->joined);
+	}
+	records->count = 0;
+	buffer_put_span(records, buffer_span(&deferred->joined));
+}
+
+bool perf_deferred_flush(struct perf_deferred *deferred, struct buffer *records)
+{
+	struct span waiting = buffer_span(&deferred->waiting);
+
+	buffer_put_span(records, waiting);
+	deferred->waiting.count = 0;
+	return !span_empty(waiting);
+}
+
+void perf_deferred_release(struct perf_deferred *deferred)
+{
+	buffer_release(&deferred->waiting);
+	buffer_release(&deferred->joined);
+}

@@ -1,0 +1,238 @@
+#include "read/perf_data_file.h"
+
+#include <unistd.h>
+
+#include "base/output.h"
+#include "read/perf_data.h"
+
+enum {
+	MAGIC_SIZE = 8,
+	PIPE_HEADER_SIZE = 16,
+	SECTION_LIMIT = 256 << 20,
+	SPOOL_STEP = 1 << 20,
+};
+
+struct section {
+	uint64_t offset, size;
+};
+
+struct file_header {
+	char magic[MAGIC_SIZE];
+	uint64_t size, attr_entry_size;
+	struct section attrs, data, unused;
+	uint64_t features; /* the first 64 of 256; the oldest files have none */
+};
+
+static bool has_own_byte_order(struct span start)
+{
+	return span_starts(start, "PERFILE2") || span_starts(start, "PERFFILE");
+}
+
+static char *member_path(const struct input *directory, const char *name)
+{
+	return xasprintf("%s/%s", directory->path, name);
+}
+
+bool perf_data_recognize(struct input *in)
+{
+	if (in->is_directory) {
+		char *path = member_path(in, "data");
+		bool found = !access(path, F_OK);
+
+		free(path);
+		return found;
+	}
+	struct span start = input_peek(in, MAGIC_SIZE);
+
+	return has_own_byte_order(start) || span_starts(start, "2ELIFREP");
+}
+
+/* Takes over `path`. */
+static struct input *open_member(struct perf_file *file, char *path)
+{
+	struct input *member = xcalloc(1, sizeof(*member));
+
+	*ARRAY_PUSH(file->members) = member;
+	member->path = path;
+	member->fd = -1;
+	input_open(member, path);
+	return member;
+}
+
+static struct perf_extent *add_extent(struct perf_file *file, struct input *in)
+{
+	struct perf_extent *extent = ARRAY_PUSH(file->extents);
+
+	*extent = (struct perf_extent){in->is_file ? NULL : in, in->fd, in->name, 0, UINT64_MAX};
+	return extent;
+}
+
+/* perf numbers the files of its threads from 0. */
+static void add_thread_files(struct perf_file *file, const struct input *directory)
+{
+	for (unsigned number = 0;; number++) {
+		char *path = xasprintf("%s/data.%u", directory->path, number);
+
+		if (access(path, F_OK)) {
+			free(path);
+			return;
+		}
+		struct input *member = open_member(file, path);
+
+		if (!member->is_file)
+			die("%s: not a regular file", member->name);
+		add_extent(file, member)->unfinished = file->extents.items[0].unfinished;
+	}
+}
+
+/* A file's names and build ids come last, so one that arrives through a pipe is saved first. */
+static void spool(struct perf_file *file, struct perf_extent *extent)
+{
+	file->spool = scratch_open();
+	while (perf_extent_read(extent, 0, SPOOL_STEP, &file->section))
+		output_drain(file->spool, &file->section);
+	if (fflush(file->spool))
+		die("%s: cannot save the input in a temporary file: %m", extent->name);
+	extent->pipe = NULL;
+	extent->fd = fileno(file->spool);
+}
+
+static bool read_section(const struct perf_file *file, struct section section, struct buffer *bytes)
+{
+	bytes->count = 0;
+	return section.size <= SECTION_LIMIT &&
+	       perf_extent_read(file->extents.items, section.offset, section.size, bytes) ==
+		       section.size;
+}
+
+/* Each entry is an attribute of any size, then the section of its ids. */
+static void read_attrs(struct perf_file *file, const struct file_header *header,
+		       struct perf_events *events)
+{
+	const char *name = file->extents.items[0].name;
+	uint64_t id_bytes = 0;
+	struct section ids;
+	struct span attr;
+
+	if (header->attr_entry_size <= sizeof(ids) ||
+	    !read_section(file, header->attrs, &file->section))
+		die("%s: cut or damaged: cannot read the list of events", name);
+	struct span entries = buffer_span(&file->section);
+
+	while (bytes_split(&entries, 1, header->attr_entry_size - sizeof(ids), &attr) &&
+	       BYTES_TAKE(&entries, &ids)) {
+		if (!read_section(file, ids, &file->ids) || (id_bytes += ids.size) > SECTION_LIMIT)
+			die("%s: cut or damaged: cannot read an event's ids", name);
+		perf_events_add(events, attr, buffer_span(&file->ids));
+	}
+}
+
+/* After the records stands a section for each feature that the header's bitmap has. */
+static struct span read_feature(struct perf_file *file, const struct file_header *header,
+				unsigned feature)
+{
+	uint64_t bit = UINT64_C(1) << feature;
+	uint64_t before = (uint64_t)__builtin_popcountll(header->features & (bit - 1));
+	struct section place = {file->extents.items[0].end + before * sizeof(place), sizeof(place)};
+
+	if (!(header->features & bit))
+		return (struct span){0};
+	if (read_section(file, place, &file->section)) {
+		memcpy(&place, file->section.items, sizeof(place));
+		if (read_section(file, place, &file->section))
+			return buffer_span(&file->section);
+	}
+	file->lacks_features = true;
+	return (struct span){0};
+}
+
+/* The feature holds records that lack only their type. */
+static void keep_build_ids(struct perf_file *file, struct span feature)
+{
+	const uint32_t type = PERF_BUILD_ID;
+	struct perf_record record;
+
+	while (perf_record_take(&feature, &record)) {
+		memcpy((char *)record.whole.at, &type, sizeof(type));
+		buffer_put_span(&file->build_ids, record.whole);
+	}
+}
+
+static void read_file_mode(struct perf_file *file, const struct file_header *header,
+			   struct perf_events *events)
+{
+	struct perf_extent *extent = file->extents.items;
+
+	if (header->features >> FEATURE_DIRECTORY & 1 && !file->members.count)
+		die("%s: only the first part of a 'perf record --threads' recording; name its directory",
+		    extent->name);
+	if (extent->pipe)
+		spool(file, extent);
+	read_attrs(file, header, events);
+	if (header->data.offset > INT64_MAX || header->data.size > INT64_MAX)
+		die("%s: damaged: the header gives the records an impossible place", extent->name);
+	extent->start = header->data.offset;
+	/* perf fills in the size, and writes the features, when it stops. */
+	extent->unfinished = !header->data.size;
+	if (extent->unfinished)
+		return;
+	extent->end = extent->start + header->data.size;
+	perf_events_name_all(events, read_feature(file, header, FEATURE_EVENT_NAMES));
+	keep_build_ids(file, read_feature(file, header, FEATURE_BUILD_IDS));
+}
+
+static void read_header(struct perf_file *file, struct input *in, struct perf_events *events)
+{
+	struct perf_extent *extent = add_extent(file, in);
+	struct file_header header = {0};
+	struct span start = input_peek(in, sizeof(header));
+
+	if (span_starts(start, "2ELIFREP"))
+		die("%s: recorded in the other byte order; pipe in: " PERF_SCRIPT_ADVICE, in->name);
+	if (!has_own_byte_order(start))
+		die("%s: not a perf.data file", in->name);
+	memcpy(&header, start.at, MIN(sizeof(header), span_length(start)));
+	if (header.size == PIPE_HEADER_SIZE && span_length(start) >= PIPE_HEADER_SIZE) {
+		input_skip(in, PIPE_HEADER_SIZE);
+		extent->start = PIPE_HEADER_SIZE;
+		return;
+	}
+	if (span_length(start) < sizeof(header) ||
+	    header.size < offsetof(struct file_header, features))
+		die("%s: cut or damaged: cannot read the header", in->name);
+	if (header.size < sizeof(header))
+		header.features = 0;
+	read_file_mode(file, &header, events);
+}
+
+void perf_file_open(struct perf_file *file, struct input *in, struct perf_events *events)
+{
+	if (!in->is_directory) {
+		read_header(file, in, events);
+		return;
+	}
+	struct input *first = open_member(file, member_path(in, "data"));
+
+	if (!first->is_file)
+		die("%s: not a regular file", first->name);
+	read_header(file, first, events);
+	add_thread_files(file, in);
+}
+
+void perf_file_release(struct perf_file *file)
+{
+	ARRAY_EACH(member, file->members) {
+		char *path = (char *)(*member)->path;
+
+		input_release(*member);
+		free(path);
+		free(*member);
+	}
+	if (file->spool)
+		fclose(file->spool);
+	ARRAY_RELEASE(file->members);
+	ARRAY_RELEASE(file->extents);
+	buffer_release(&file->build_ids);
+	buffer_release(&file->section);
+	buffer_release(&file->ids);
+}
