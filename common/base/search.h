@@ -24,3 +24,11 @@ static inline size_t count_below(const uint64_t *first, size_t count, size_t str
 	((array).count ? count_below(&(array).items->field, (array).count, sizeof(*(array).items), \
 				     limit)                                                        \
 		       : 0)
+
+/* The last item whose field is at most `key`, or NULL. */
+#define ARRAY_FLOOR(array, field, key)                                                          \
+	({                                                                                      \
+		size_t rank = (key) == UINT64_MAX ? (array).count                               \
+						  : ARRAY_COUNT_BELOW(array, field, (key) + 1); \
+		rank ? (array).items + rank - 1 : NULL;                                         \
+	})

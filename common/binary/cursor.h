@@ -1,14 +1,17 @@
 /* Reads little-endian and LEB128 numbers. A read past the end gives 0 and sets `failed`. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
-#include <string.h>
+#include "base/span.h"
 
 struct cursor {
 	const uint8_t *at, *end;
 	bool failed;
 };
+
+static inline struct cursor cursor_of(struct span bytes)
+{
+	return (struct cursor){(const uint8_t *)bytes.at, (const uint8_t *)bytes.end};
+}
 
 static inline size_t cursor_left(const struct cursor *in)
 {
@@ -72,4 +75,12 @@ static inline uint64_t cursor_uleb128(struct cursor *in)
 static inline int64_t cursor_sleb128(struct cursor *in)
 {
 	return (int64_t)cursor_leb128(in, true);
+}
+
+/* A string that ends with a NUL; "" on failure. */
+static inline const char *cursor_string(struct cursor *in)
+{
+	const char *text = (const char *)in->at;
+
+	return cursor_take(in, strnlen(text, cursor_left(in)) + 1).failed ? "" : text;
 }
