@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 #include <sys/stat.h>
 
+#include "binary/debug_link.h"
 #include "read/source.h"
 
 static const char *symfs;
@@ -174,6 +175,7 @@ void locate_debug_file(struct elf_file *file)
 	static const char *const endings[] = {"/debug", ".debug", NULL};
 	path_list paths = {0};
 
+	debug_link_follow(file);
 	if (file->debug || !file->id.size ||
 	    (elf_section_typed(file, SHT_SYMTAB) && elf_section_named(file, ".debug_info")))
 		return;

@@ -17,5 +17,5 @@ extern const struct cli_option locate_options[]; /* --symfs and --buildid-dir */
  */
 bool locate_module(const struct module *module, struct elf_file *file, struct failure *why);
 
-/* Attaches the file's debug file from the build-id folders, if it needs one and there is one. */
+/* Attaches the debug file, if one is needed, by the debug link or from the build-id folders. */
 void locate_debug_file(struct elf_file *file);
