@@ -2,6 +2,17 @@
 VERSION = 1.0.0
 BUILD ?= build
 CFLAGS ?= -O2 -g
+PREFIX ?= /usr/local
+BINDIR = $(PREFIX)/bin
+DATADIR = $(PREFIX)/share
+MANDIR = $(DATADIR)/man
+COMPLETIONDIR = $(DATADIR)/bash-completion/completions
+PACKAGEDIR = .
+
+BATS = bats
+SUITES = tests
+CLANG_FORMAT = clang-format-14
+CLANG_TIDY = clang-tidy-22
 
 PA_CPPFLAGS = -Icommon -D_GNU_SOURCE -DPA_VERSION='"$(VERSION)"'
 PA_CFLAGS = -std=gnu11 -pthread -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla \
@@ -14,6 +25,8 @@ LIBRARY_OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(wildcard common/*/*.c))
 PROGRAMS = $(patsubst tools/%.c,$(BUILD)/bin/%,$(wildcard tools/*.c))
 SCRIPTS = $(patsubst tools/%.sh,$(BUILD)/bin/%,$(wildcard tools/*.sh))
 TEST_PROGRAMS = $(patsubst tests/tools/%.c,$(BUILD)/test-bin/%,$(wildcard tests/tools/*.c))
+COMMANDS = $(notdir $(PROGRAMS) $(SCRIPTS))
+PAGES = $(wildcard man/*.[1-8])
 
 LINK = $(CC) $(PA_CFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(PA_LIBS) $(LDLIBS)
 
@@ -43,10 +56,71 @@ $(BUILD)/test-bin/%: $(BUILD)/tests/tools/%.o $(LIBRARY)
 test-programs: all $(TEST_PROGRAMS)
 
 test: test-programs
-	PA_BUILD=$(abspath $(BUILD)) bats tests
+	PA_BUILD=$(abspath $(BUILD)) $(BATS) $(SUITES)
 
 check-peers: test-programs
-	PA_BUILD=$(abspath $(BUILD)) PA_CORPUS=$(abspath $(CORPUS)) bats tests/peers
+	PA_BUILD=$(abspath $(BUILD)) PA_CORPUS=$(abspath $(CORPUS)) $(BATS) tests/peers
+
+C_FILES = $(shell find common tools tests -name '*.[ch]')
+# Fixtures and sample programs have the shape that their machine code needs.
+TIDY_FILES = $(wildcard common/*/*.c tools/*.c tests/tools/*.c tests/fuzz/*.c tests/bench/*.c)
+SHELL_FILES = $(shell grep -rlE '^\#!.*(sh|bats)$$' .ci tools tests; \
+	find tools tests -name '*.bash' -o -name '*.bats' -o -name '*.seeds')
+PYTHON_FILES = $(shell grep -rlE '^\#!.*python' tools tests; find tools tests -name '*.py')
+
+lint: lint-format lint-includes lint-shell lint-python lint-manual lint-tidy
+
+lint-format:
+	$(CLANG_FORMAT) --dry-run --Werror $(C_FILES)
+
+lint-includes:
+	tests/check-includes common/*/*.[ch]
+
+lint-shell:
+	shellcheck --external-sources --source-path=SCRIPTDIR $(sort $(SHELL_FILES))
+
+lint-python:
+	flake8 --max-line-length 100 $(sort $(PYTHON_FILES))
+	mypy --strict --scripts-are-modules --cache-dir $(BUILD)/mypy $(sort $(PYTHON_FILES))
+
+lint-manual:
+	mandoc -Tlint -Wwarning $(PAGES)
+
+lint-tidy: $(TIDY_FILES:%.c=$(BUILD)/%.tidy)
+
+# The object stands for the headers that the file includes.
+$(BUILD)/%.tidy: %.c $(BUILD)/%.o .clang-tidy
+	$(CLANG_TIDY) --quiet $< -- $(PA_CPPFLAGS) $(PA_CFLAGS)
+	@touch $@
+
+install: all
+	install -D -t "$(DESTDIR)$(BINDIR)" $(PROGRAMS) $(SCRIPTS)
+	for page in $(PAGES); do \
+		install -D -m 644 -t "$(DESTDIR)$(MANDIR)/man$${page##*.}" $$page || exit; \
+	done
+	for name in $(COMMANDS); do \
+		install -D -m 644 tools/packaging/completion.bash \
+			"$(DESTDIR)$(COMPLETIONDIR)/$$name" || exit; \
+	done
+
+uninstall:
+	for name in $(COMMANDS); do \
+		rm -f "$(DESTDIR)$(BINDIR)/$$name" "$(DESTDIR)$(COMPLETIONDIR)/$$name" || exit; \
+	done
+	for page in $(notdir $(PAGES)); do \
+		rm -f "$(DESTDIR)$(MANDIR)/man$${page##*.}/$$page" || exit; \
+	done
+
+dist:
+	tar --create --gzip --file "$(PACKAGEDIR)/pa-tools-$(VERSION).tar.gz" --sort=name \
+		--owner=0 --group=0 --numeric-owner --mode=go=u-w --exclude=__pycache__ \
+		--transform 's,^,pa-tools-$(VERSION)/,S' \
+		$(wildcard .ci .clang-* .gitignore Makefile README.md common man tests tools)
+
+deb:
+	rm -rf $(BUILD)/deb
+	$(MAKE) install PREFIX=/usr DESTDIR=$(BUILD)/deb/debian/pa-tools
+	tools/packaging/make-deb $(BUILD)/deb $(VERSION) "$(PACKAGEDIR)"
 
 clean:
 	rm -rf $(BUILD)
@@ -54,5 +128,7 @@ clean:
 -include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d)
 
 .PHONY: all test-programs test check-peers clean
+.PHONY: lint lint-format lint-includes lint-shell lint-python lint-manual lint-tidy
+.PHONY: install uninstall dist deb
 .SECONDARY:
 .DELETE_ON_ERROR:
