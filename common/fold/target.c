@@ -115,8 +115,7 @@ static enum fit path_fit(const struct module *module, const struct elf_file *fil
 	return FIT_NONE;
 }
 
-/* A key may be given whole, or as just its identity or its label. */
-static bool is_chosen(const struct module *module)
+bool module_is_chosen(const struct module *module)
 {
 	struct span identity = span_of(module->key), label = span_take_until(&identity, '@');
 	const char *choice = target_settings.module_key;
@@ -130,7 +129,7 @@ enum fit module_fit(const struct module *module, const struct elf_file *file)
 		module->id.size && file->id.size && !build_id_matches(&module->id, &file->id);
 
 	if (target_settings.module_key) {
-		if (!is_chosen(module))
+		if (!module_is_chosen(module))
 			return FIT_NONE;
 		return ids_differ && !target_settings.ignore_build_id ? FIT_OTHER_BUILD : FIT_SURE;
 	}

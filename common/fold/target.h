@@ -27,6 +27,8 @@ enum fit {
 	FIT_SURE,	 /* by id, by --module, or because the module stands for any binary */
 };
 
+/* Whether --module, which must be set, is the key, or just its identity or its label. */
+bool module_is_chosen(const struct module *module);
 /* It can touch the file system, so remember the answer. */
 enum fit module_fit(const struct module *module, const struct elf_file *file);
 
