@@ -36,6 +36,9 @@ $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(PA_CPPFLAGS) $(CPPFLAGS) $(PA_CFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
+$(BUILD)/common/view/picture_html.o $(BUILD)/common/view/picture_svg.o: \
+	$(wildcard common/view/*.css common/view/*.html common/view/*.js)
+
 $(LIBRARY): $(LIBRARY_OBJECTS)
 	rm -f $@
 	$(AR) rcs $@ $^
