@@ -66,6 +66,11 @@ static inline const struct elf_file *elf_file_unstripped(const struct elf_file *
 	return file->debug ? file->debug : file;
 }
 
+static inline bool elf_is_kernel(const struct elf_file *file)
+{
+	return file->segments.count && file->segments.items[0].vaddr >> 63;
+}
+
 /* The first section of that name or type, or NULL. */
 const struct elf_section *elf_section_named(const struct elf_file *file, const char *name);
 const struct elf_section *elf_section_typed(const struct elf_file *file, uint32_t type);

@@ -5,7 +5,7 @@
 
 void instruction_require_machine(const struct elf_file *file)
 {
-	if (file->machine != EM_X86_64 && file->machine != EM_AARCH64)
+	if (!instruction_knows_machine(file))
 		die("%s: cannot decode code for ELF machine %u, only x86-64 and AArch64",
 		    printable(file->path), file->machine);
 }

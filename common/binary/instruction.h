@@ -25,9 +25,15 @@ struct instruction {
 	 * relative to the program counter, or 0.
 	 */
 	uint64_t target;
-	uint8_t length; /* never 0: an invalid instruction is one byte, or one word, long */
-	uint8_t flow;	/* enum flow */
+	uint32_t offset; /* from the start of its function, in a listing */
+	uint8_t length;	 /* never 0: an invalid instruction is one byte, or one word, long */
+	uint8_t flow;	 /* enum flow */
 };
+
+static inline bool instruction_knows_machine(const struct elf_file *file)
+{
+	return file->machine == EM_X86_64 || file->machine == EM_AARCH64;
+}
 
 /* Dies unless the file holds x86-64 or AArch64 code. */
 void instruction_require_machine(const struct elf_file *file);

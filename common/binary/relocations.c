@@ -1,5 +1,7 @@
 #include "binary/relocations.h"
 
+#include "binary/cursor.h"
+
 struct relocation_walk relocations_dynamic(const struct elf_file *file)
 {
 	bool is_dynamic = elf_section_typed(file, SHT_DYNAMIC);
@@ -45,4 +47,41 @@ bool relocation_next(struct relocation_walk *walk, struct elf_relocation *reloca
 	}
 	*relocation = elf_relocation_at(&walk->table, walk->next++);
 	return true;
+}
+
+/*
+ * In a packed table an even word is the place of a pointer, and an odd one is a bitmap of the 63
+ * places that follow.
+ */
+static void each_packed_pointer(const struct elf_file *file, const struct elf_section *section,
+				void (*visit)(void *context, uint64_t vaddr), void *context)
+{
+	struct cursor in = {section->bytes, section->bytes + section->size};
+
+	for (uint64_t next = 0; cursor_left(&in);) {
+		uint64_t word = cursor_unsigned(&in, 8), place = word & 1 ? next : word;
+
+		next = place + (word & 1 ? 63 * 8 : 8);
+		for (uint64_t bits = word & 1 ? word >> 1 : 1; bits; bits >>= 1, place += 8) {
+			const uint8_t *pointer = bits & 1 ? elf_bytes_at(file, place, 8) : NULL;
+
+			if (pointer)
+				visit(context,
+				      cursor_unsigned(&(struct cursor){pointer, pointer + 8}, 8));
+		}
+	}
+}
+
+void relocations_each_pointer(const struct elf_file *file,
+			      void (*visit)(void *context, uint64_t vaddr), void *context)
+{
+	const struct elf_section *packed = elf_section_typed(file, SHT_RELR);
+	struct relocation_walk walk = relocations_dynamic(file);
+	struct elf_relocation relocation;
+
+	while (relocation_next(&walk, &relocation))
+		if (relocation.type == R_X86_64_RELATIVE || relocation.type == R_AARCH64_RELATIVE)
+			visit(context, (uint64_t)relocation.addend);
+	if (packed && packed->bytes)
+		each_packed_pointer(file, packed, visit, context);
 }

@@ -31,6 +31,7 @@ static void read_table(struct symbols *symbols, const struct elf_file *file, uin
 {
 	struct elf_table table = elf_table_open(file, elf_section_typed(file, table_type));
 	const char *source = NULL;
+	uint32_t unit = 0;
 
 	ARRAY_RESERVE(symbols->list, table.count);
 	for (size_t i = 1; i < table.count; i++) {
@@ -38,6 +39,7 @@ static void read_table(struct symbols *symbols, const struct elf_file *file, uin
 		bool local = entry.binding == STB_LOCAL, absolute = entry.section == SHN_ABS;
 
 		if (entry.type == STT_FILE) {
+			unit++;
 			/* Link-time optimisation makes this one up, but not always. */
 			if (strcmp(entry.name, "ld-temp.o") != 0)
 				source = *entry.name ? entry.name : NULL;
@@ -52,6 +54,7 @@ static void read_table(struct symbols *symbols, const struct elf_file *file, uin
 			.size = entry.size,
 			.name = entry.name,
 			.file = local ? source : NULL,
+			.unit = local ? unit : 0,
 			.number = local,
 			.namesake = SYMBOL_NONE,
 			.type = entry.type,
@@ -147,6 +150,13 @@ const struct address_range *symbols_island_from(const struct symbols *symbols, u
 	size_t index = ARRAY_COUNT_BELOW(symbols->islands, end, vaddr + 1);
 
 	return index < symbols->islands.count ? &symbols->islands.items[index] : NULL;
+}
+
+bool symbols_in_island(const struct symbols *symbols, uint64_t vaddr)
+{
+	const struct address_range *island = symbols_island_from(symbols, vaddr);
+
+	return island && island->start <= vaddr;
 }
 
 static void put_bare_name(struct buffer *out, const struct symbol *symbol)

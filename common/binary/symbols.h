@@ -10,6 +10,7 @@ struct symbol {
 	uint64_t vaddr, size;
 	const char *name;  /* as in the table */
 	const char *file;  /* of a local symbol that follows a FILE symbol; else NULL */
+	uint32_t unit;	   /* of a local symbol: how many FILE symbols precede it */
 	uint32_t number;   /* the N of a local symbol's name/N; 0 for a global one */
 	uint32_t namesake; /* the index of local symbol N - 1, or SYMBOL_NONE */
 	uint8_t type;	   /* STT_ */
@@ -33,6 +34,7 @@ void symbols_release(struct symbols *symbols);
 size_t symbols_from(const struct symbols *symbols, uint64_t vaddr);
 /* The first island that ends above `vaddr`, or NULL. */
 const struct address_range *symbols_island_from(const struct symbols *symbols, uint64_t vaddr);
+bool symbols_in_island(const struct symbols *symbols, uint64_t vaddr);
 
 /* "main", or "helper/2" for the second local symbol of that name. */
 void symbol_put_name(struct buffer *out, const struct symbol *symbol);

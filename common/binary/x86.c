@@ -148,7 +148,8 @@ static uint64_t distance32(const uint8_t *bytes)
 	return (uint64_t)distance;
 }
 
-struct instruction x86_decode(const uint8_t *bytes, size_t size, uint64_t vaddr)
+static inline __attribute__((always_inline)) struct instruction decode(const uint8_t *bytes,
+								       size_t size, uint64_t vaddr)
 {
 	const uint8_t *at = bytes;
 	uint32_t key = 0;
@@ -182,4 +183,27 @@ struct instruction x86_decode(const uint8_t *bytes, size_t size, uint64_t vaddr)
 	else if (shape & SHAPE_RIP)
 		instruction.target = vaddr + distance32(at + 2);
 	return instruction;
+}
+
+struct instruction x86_decode(const uint8_t *bytes, size_t size, uint64_t vaddr)
+{
+	return decode(bytes, size, vaddr);
+}
+
+struct instruction *x86_decode_many(struct instruction *out, unsigned *flows, const uint8_t *bytes,
+				    size_t size, uint64_t vaddr, uint32_t offset, uint32_t end)
+{
+	unsigned seen = 0;
+
+	while (offset < end) {
+		struct instruction instruction =
+			decode(bytes + offset, size - offset, vaddr + offset);
+
+		instruction.offset = offset;
+		offset += instruction.length;
+		seen |= 1U << instruction.flow;
+		*out++ = instruction;
+	}
+	*flows |= seen;
+	return out;
 }

@@ -12,3 +12,9 @@ enum {
 };
 
 struct instruction x86_decode(const uint8_t *bytes, size_t size, uint64_t vaddr);
+/*
+ * Decodes the instructions that start from `offset` up to `end`, of the `size` bytes at `vaddr`.
+ * Returns the end of those that it wrote to `out`, and sets the bit of each one's flow in `flows`.
+ */
+struct instruction *x86_decode_many(struct instruction *out, unsigned *flows, const uint8_t *bytes,
+				    size_t size, uint64_t vaddr, uint32_t offset, uint32_t end);

@@ -10,8 +10,8 @@ enum {
 
 /* All but the density are sums of counts. */
 struct assessment {
-	uint64_t branches;     /* that start in one of the binary's functions */
-	uint64_t misplaced;    /* of those, at no branch instruction, or one that goes elsewhere */
+	uint64_t branches;     /* that start in the binary */
+	uint64_t misplaced;    /* of those, at no branch instruction */
 	uint64_t runs;	       /* of straight-line code, in any module */
 	uint64_t mismatching;  /* of those, in the binary but impossible in its code */
 	uint64_t out_of_range; /* of those, with an end in none of the binary's functions */

@@ -53,11 +53,6 @@ static bool is_kernel_space(const char *space)
 	return space && strcmp(space, SPACE_FILE) != 0 && strcmp(space, SPACE_VADDR) != 0;
 }
 
-static bool is_kernel_image(const struct elf_file *file)
-{
-	return file->segments.count && file->segments.items[0].vaddr >> 63;
-}
-
 /* The space in which a bare key's identity is the binary's, or NULL. */
 static const char *space_of_key(const char *key, const struct elf_file *file,
 				const struct build_id *id)
@@ -69,7 +64,7 @@ static const char *space_of_key(const char *key, const struct elf_file *file,
 
 	module_key_parse(span_of(key), &identity);
 	for (size_t i = 0; i < COUNT_OF(spaces); i++)
-		for (size_t j = 0; j < COUNT_OF(paths) - !is_kernel_image(file); j++)
+		for (size_t j = 0; j < COUNT_OF(paths) - !elf_is_kernel(file); j++)
 			if (identity == module_identity(spaces[i], id, paths[j]))
 				return spaces[i];
 	return NULL;
@@ -107,7 +102,7 @@ static enum fit path_fit(const struct module *module, const struct elf_file *fil
 	const char *real = resolved(file->path, file_room);
 
 	if (is_kernel_space(module->space))
-		return is_kernel_image(file) ? FIT_NAME : FIT_NONE;
+		return elf_is_kernel(file) ? FIT_NAME : FIT_NONE;
 	if (!strcmp(resolved(module->path, module_room), real))
 		return FIT_PATH;
 	if (same_base_name(module->path, file->path) || same_base_name(module->path, real))

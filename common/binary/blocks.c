@@ -1,0 +1,235 @@
+#include "binary/blocks.h"
+
+#include "base/search.h"
+#include "binary/jump_table.h"
+#include "binary/x86_jump.h"
+
+/* These go on from enum mark. */
+enum {
+	MARKS_OF_BLOCKS = MARK_ENTRY | MARK_REFERENCED | MARK_LABEL,
+	MARK_INSTRUCTION = 1 << 3,
+};
+
+struct finder {
+	struct blocks *blocks;
+	const struct survey *survey;
+	const struct function *function;
+	size_t index; /* the function's */
+	uint8_t *marks;
+	bool broken; /* something leads into the middle of an instruction */
+};
+
+static void mark(struct finder *finder, uint64_t vaddr, unsigned marks)
+{
+	uint8_t *at = &finder->marks[vaddr - finder->function->vaddr];
+
+	finder->broken |= !(*at & MARK_INSTRUCTION) &&
+			  !symbols_in_island(&finder->survey->functions->symbols, vaddr);
+	*at |= marks;
+}
+
+static bool is_instruction(const struct finder *finder, uint64_t vaddr)
+{
+	return finder->marks[vaddr - finder->function->vaddr] & MARK_INSTRUCTION;
+}
+
+static void mark_branch_targets(struct finder *finder)
+{
+	const struct function *function = finder->function;
+
+	ARRAY_EACH(step, finder->blocks->listing.steps)
+		finder->marks[step->offset] = MARK_INSTRUCTION;
+	ARRAY_EACH(step, finder->blocks->listing.steps) {
+		if (function_holds(function, step->target)) {
+			if (flow_is_direct(step->flow))
+				mark(finder, step->target, MARK_LABEL);
+		} else if (step->target == function->vaddr + function->size &&
+			   function->size < function->extent && flow_is_direct(step->flow)) {
+			/* What is left of __builtin_unreachable(). */
+			step->flow = FLOW_NOP;
+		}
+	}
+}
+
+static void mark_entries(struct finder *finder)
+{
+	const struct survey *survey = finder->survey;
+	const struct symbols *symbols = &survey->functions->symbols;
+	const struct function *function = finder->function;
+
+	for (size_t i = ARRAY_COUNT_BELOW(survey->marks, key, function->vaddr);
+	     i < survey->marks.count && function_holds(function, survey->marks.items[i].key); i++)
+		mark(finder, survey->marks.items[i].key, (unsigned)survey->marks.items[i].item);
+	for (size_t i = symbols_from(symbols, function->vaddr + 1);
+	     i < symbols->list.count && function_holds(function, symbols->list.items[i].vaddr); i++)
+		if (strncmp(symbols->list.items[i].name, ".L", 2) != 0)
+			mark(finder, symbols->list.items[i].vaddr, MARK_ENTRY);
+}
+
+static void mark_landing_pads(struct finder *finder)
+{
+	const struct function *function = finder->function;
+	address_list *pads = &finder->blocks->pads;
+
+	pads->count = 0;
+	if (function->lsda)
+		eh_frame_landing_pads(pads, finder->survey->functions->file, function->lsda,
+				      function->vaddr);
+	ARRAY_EACH(pad, *pads)
+		if (function_holds(function, *pad) && is_instruction(finder, *pad))
+			mark(finder, *pad, MARK_ENTRY);
+}
+
+static void mark_table(struct finder *finder, const struct jump_table *table)
+{
+	const struct function *function = finder->function;
+	bool is_own = table->owner == finder->index && !table->shared;
+	uint64_t target;
+
+	for (size_t i = 0; (target = jump_table_entry(finder->survey, table, i)); i++) {
+		bool is_here = function_holds(function, target);
+
+		if (is_here && !is_instruction(finder, target))
+			break;
+		if (is_here)
+			mark(finder, target,
+			     is_own ? MARK_REFERENCED : MARK_REFERENCED | MARK_ENTRY);
+		if (is_here != is_own && target != function->vaddr + function->size)
+			finder->blocks->movable = false;
+	}
+}
+
+static void mark_tables(struct finder *finder)
+{
+	const struct survey *survey = finder->survey;
+	uint64_t kin = survey_kin(survey, finder->index);
+
+	for (size_t i = ARRAY_COUNT_BELOW(survey->tables_by_kin, key, kin);
+	     i < survey->tables_by_kin.count && survey->tables_by_kin.items[i].key == kin; i++)
+		mark_table(finder, &survey->tables.items[survey->tables_by_kin.items[i].item]);
+}
+
+static bool table_holds(const struct survey *survey, uint64_t vaddr, uint64_t wanted)
+{
+	const struct jump_table *table = jump_table_at(survey, vaddr);
+	uint64_t target;
+
+	for (size_t i = 0; table && (target = jump_table_entry(survey, table, i)); i++)
+		if (target == wanted)
+			return true;
+	return false;
+}
+
+/* `first` starts the jump's block. */
+static bool indirect_jump_reaches(struct finder *finder, const struct instruction *first,
+				  const struct instruction *jump, uint32_t offset)
+{
+	const struct survey *survey = finder->survey;
+	const struct listing *listing = &finder->blocks->listing;
+	bool referenced = finder->marks[offset] & MARK_REFERENCED;
+
+	if (survey->functions->file->machine != EM_X86_64 ||
+	    (!referenced && survey->has_relocations))
+		return referenced;
+	struct jump_source source = x86_jump_source(listing, first, jump);
+
+	if (source.form == JUMP_UNKNOWN) {
+		source = x86_jump_source(listing, listing->steps.items, jump);
+		if (source.form == JUMP_UNKNOWN && x86_jump_follows_epilogue(listing, first, jump))
+			return false;
+		/* With relocations, BOLT takes such a jump to lead to all that data points at. */
+		if (survey->has_relocations)
+			return true;
+		finder->blocks->movable = false;
+	}
+	return table_holds(survey, source.table, finder->function->vaddr + offset);
+}
+
+static bool is_inner(const struct finder *finder, const struct instruction *step, enum flow flow)
+{
+	return step->flow == flow && function_holds(finder->function, step->target);
+}
+
+/* A conditional jump keeps the jump that follows it in its block. So does a trap. */
+static bool pairs_with(const struct finder *finder, const struct instruction *step,
+		       const struct instruction *next)
+{
+	return is_inner(finder, next, FLOW_JUMP) &&
+	       (step->flow == FLOW_TRAP || is_inner(finder, step, FLOW_CONDITIONAL));
+}
+
+static bool leads_on(struct finder *finder, const struct instruction *first,
+		     const struct instruction *last)
+{
+	uint32_t offset = last[1].offset;
+	uint64_t next = finder->function->vaddr + offset;
+
+	if (last->flow == FLOW_INDIRECT_JUMP)
+		return indirect_jump_reaches(finder, first, last, offset);
+	if (last->flow == FLOW_JUMP)
+		return last->target == next || (last > first && last[-1].flow == FLOW_CONDITIONAL &&
+						last[-1].target == next);
+	return last->flow == FLOW_CONDITIONAL || !flow_ends_block(last->flow);
+}
+
+static void cut_blocks(struct finder *finder)
+{
+	struct blocks *blocks = finder->blocks;
+	const struct instruction *first = blocks->listing.steps.items;
+	const struct instruction *final = first + blocks->listing.steps.count - 1;
+
+	for (const struct instruction *step = first; step <= final; step++) {
+		if (step < final && !(finder->marks[step[1].offset] & MARKS_OF_BLOCKS) &&
+		    (!flow_ends_block(step->flow) || pairs_with(finder, step, step + 1)))
+			continue;
+		struct block block = {
+			.start = first->offset,
+			.last = step->offset,
+			.is_entry = finder->marks[first->offset] & MARK_ENTRY,
+			.ends_in_call = flow_is_call(step->flow),
+			.leads_on = step < final && leads_on(finder, first, step),
+		};
+
+		*ARRAY_PUSH(blocks->list) = block;
+		first = step + 1;
+	}
+}
+
+void blocks_find(struct blocks *blocks, const struct survey *survey,
+		 const struct function *function)
+{
+	struct finder finder = {blocks, survey, function,
+				function_index(survey->functions, function)};
+
+	blocks->list.count = 0;
+	blocks->movable = false;
+	if (survey->traits[finder.index] & TRAIT_OPAQUE)
+		return;
+	listing_decode(&blocks->listing, survey->functions, function);
+	if (!blocks->listing.steps.count)
+		return;
+	ARRAY_RESERVE(blocks->marks, function->size);
+	finder.marks = memset(blocks->marks.items, 0, function->size);
+	blocks->movable = !(survey->traits[finder.index] & TRAIT_UNRULY);
+	mark_branch_targets(&finder);
+	mark_entries(&finder);
+	mark_landing_pads(&finder);
+	mark_tables(&finder);
+	if (finder.broken)
+		blocks->movable = false;
+	else
+		cut_blocks(&finder);
+}
+
+void blocks_release(struct blocks *blocks)
+{
+	ARRAY_RELEASE(blocks->list);
+	ARRAY_RELEASE(blocks->marks);
+	ARRAY_RELEASE(blocks->pads);
+	listing_release(&blocks->listing);
+}
+
+size_t blocks_up_to(const struct blocks *blocks, uint32_t offset)
+{
+	return ARRAY_COUNT_BELOW(blocks->list, start, offset + UINT64_C(1));
+}

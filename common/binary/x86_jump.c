@@ -1,0 +1,108 @@
+#include "binary/x86_jump.h"
+
+#include <Zydis/Zydis.h>
+
+enum {
+	LOOK_BACK_LIMIT = 1 << 14 /* instructions, so that no function takes quadratic time */
+};
+
+/* Steps backwards through a listing, decoding each instruction in full. */
+struct rewind {
+	const struct listing *listing;
+	const struct instruction *first, *at;
+	ZydisDecodedInstruction decoded;
+	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+};
+
+static bool decode_in_full(struct rewind *rewind)
+{
+	ZydisDecoder decoder;
+
+	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+	return ZYAN_SUCCESS(
+		ZydisDecoderDecodeFull(&decoder, rewind->listing->bytes + rewind->at->offset,
+				       rewind->at->length, &rewind->decoded, rewind->operands));
+}
+
+/* Moves to the last earlier instruction that sets either register, or part of one. */
+static bool rewind_to_writer(struct rewind *rewind, ZydisRegister one, ZydisRegister other)
+{
+	while (rewind->at > rewind->first) {
+		rewind->at--;
+		if (rewind->at->flow != FLOW_PLAIN || !decode_in_full(rewind))
+			continue;
+		for (unsigned i = 0; i < rewind->decoded.operand_count; i++) {
+			const ZydisDecodedOperand *operand = &rewind->operands[i];
+
+			if (operand->type != ZYDIS_OPERAND_TYPE_REGISTER ||
+			    !(operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
+				continue;
+			ZydisRegister whole = ZydisRegisterGetLargestEnclosing(
+				ZYDIS_MACHINE_MODE_LONG_64, operand->reg.value);
+
+			if (whole == one || whole == other)
+				return true;
+		}
+	}
+	return false;
+}
+
+static bool is(const struct rewind *rewind, ZydisMnemonic mnemonic, ZydisOperandType source)
+{
+	return rewind->decoded.mnemonic == mnemonic && rewind->decoded.operand_width == 64 &&
+	       rewind->operands[1].type == source;
+}
+
+/* The rewind stands at the add. */
+static struct jump_source relative_source(struct rewind *rewind)
+{
+	ZydisRegister sum = rewind->operands[0].reg.value, addend = rewind->operands[1].reg.value;
+	const ZydisDecodedOperandMem *memory = &rewind->operands[1].mem;
+
+	if (sum == addend || !rewind_to_writer(rewind, sum, addend) ||
+	    !is(rewind, ZYDIS_MNEMONIC_MOVSXD, ZYDIS_OPERAND_TYPE_MEMORY))
+		return (struct jump_source){JUMP_UNKNOWN};
+	ZydisRegister base = rewind->operands[0].reg.value == sum ? addend : sum;
+
+	if (memory->base != base || memory->scale != 4 || memory->disp.value ||
+	    !rewind_to_writer(rewind, base, base) ||
+	    !is(rewind, ZYDIS_MNEMONIC_LEA, ZYDIS_OPERAND_TYPE_MEMORY) || !rewind->at->target)
+		return (struct jump_source){JUMP_UNKNOWN};
+	return (struct jump_source){JUMP_RELATIVE, rewind->at->target};
+}
+
+static struct jump_source loaded_source(const struct rewind *rewind,
+					const ZydisDecodedOperand *from)
+{
+	return (struct jump_source){JUMP_LOADED,
+				    rewind->at->target ? 0 : (uint64_t)from->mem.disp.value};
+}
+
+struct jump_source x86_jump_source(const struct listing *listing, const struct instruction *first,
+				   const struct instruction *jump)
+{
+	struct rewind rewind = {listing, jump - MIN(jump - first, LOOK_BACK_LIMIT), jump};
+	const ZydisDecodedOperand *operands = rewind.operands;
+
+	if (!decode_in_full(&rewind))
+		return (struct jump_source){JUMP_UNKNOWN};
+	if (operands[0].type == ZYDIS_OPERAND_TYPE_MEMORY)
+		return loaded_source(&rewind, &operands[0]);
+	if (!rewind_to_writer(&rewind, operands[0].reg.value, operands[0].reg.value))
+		return (struct jump_source){JUMP_UNKNOWN};
+	if (is(&rewind, ZYDIS_MNEMONIC_MOV, ZYDIS_OPERAND_TYPE_MEMORY))
+		return loaded_source(&rewind, &operands[1]);
+	if (is(&rewind, ZYDIS_MNEMONIC_ADD, ZYDIS_OPERAND_TYPE_REGISTER))
+		return relative_source(&rewind);
+	return (struct jump_source){JUMP_UNKNOWN};
+}
+
+bool x86_jump_follows_epilogue(const struct listing *listing, const struct instruction *first,
+			       const struct instruction *jump)
+{
+	for (struct rewind rewind = {listing, first, first}; rewind.at < jump; rewind.at++)
+		if (decode_in_full(&rewind) && (rewind.decoded.mnemonic == ZYDIS_MNEMONIC_POP ||
+						rewind.decoded.mnemonic == ZYDIS_MNEMONIC_LEAVE))
+			return true;
+	return false;
+}
