@@ -291,17 +291,25 @@ static void target_init(struct target *target, const struct profile *profile,
 	target->modules = xcalloc(profile->modules.list.count + 1, sizeof(*target->modules));
 }
 
+struct target_module target_module_of(const struct module *module, const struct elf_file *file)
+{
+	const char *space = space_of(module, file);
+	struct target_module placed = {.in_file_offsets = !strcmp(space, SPACE_FILE)};
+
+	placed.owned = !is_kernel_space(space) || elf_symbol_vaddr(file, space, &placed.origin);
+	return placed;
+}
+
 static void own(struct target *target, const struct profile *profile, uint32_t number,
 		struct buffer *problem)
 {
-	struct target_module *owned = &target->modules[number];
-	const char *space = space_of(modules_at(&profile->modules, number), target->file);
+	const struct module *module = modules_at(&profile->modules, number);
 
-	owned->owned = true;
-	owned->in_file_offsets = !strcmp(space, SPACE_FILE);
-	if (is_kernel_space(space) && !elf_symbol_vaddr(target->file, space, &owned->origin))
+	target->modules[number] = target_module_of(module, target->file);
+	if (!target_owns(target, number))
 		buffer_printf(problem, "%s has no symbol '%s' to place the kernel's samples by",
-			      printable(target->file->path), printable(space));
+			      printable(target->file->path),
+			      printable(space_of(module, target->file)));
 }
 
 static void raise_problem(struct target *target, struct buffer *problem)

@@ -51,6 +51,8 @@ void target_bind(struct target *target, const struct profile *profile, const str
 /* Takes the caller's word that `file` is that one module. */
 void target_bind_module(struct target *target, const struct profile *profile,
 			const struct elf_file *file, uint32_t module);
+/* How to place the offsets of a module that is taken to be the binary, while still folding. */
+struct target_module target_module_of(const struct module *module, const struct elf_file *file);
 void target_release(struct target *target);
 
 static inline bool target_owns(const struct target *target, uint32_t module)
