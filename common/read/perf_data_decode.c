@@ -16,7 +16,12 @@ enum {
 	TYPE_EXTENDED = 15,
 	EXTENDED_TYPES = 8,
 	SPECULATION_WRONG_PATH = 1,
+	PREFETCH_DISTANCE = 1024,
 };
+
+#define UNUSUAL_FLAGS                                                             \
+	(UINT64_C(15) << BRANCH_EXTENDED_TYPE | UINT64_C(1) << BRANCH_NOT_TAKEN | \
+	 SPECULATION_WRONG_PATH << BRANCH_SPECULATION)
 
 static uint8_t branch_kind(uint64_t flags)
 {
@@ -29,6 +34,7 @@ static uint8_t branch_kind(uint64_t flags)
 	return extended < EXTENDED_TYPES ? KIND_FAULT_ALGN + extended : KIND_UNKNOWN;
 }
 
+/* Keeping the unusual flags off the usual path, and prefetching, nearly halve the time. */
 static void add_entries(struct batch *batch, struct span branches)
 {
 	size_t count = span_length(branches) / PERF_BRANCH_SIZE;
@@ -42,11 +48,16 @@ static void add_entries(struct batch *batch, struct span branches)
 	for (const char *at = branches.at; at < branches.end; at += PERF_BRANCH_SIZE, entry++) {
 		uint64_t flags = word_at(at + 2 * WORD);
 
-		entry->from = word_at(at);
-		entry->to = word_at(at + WORD);
-		entry->kind = branch_kind(flags);
+		__builtin_prefetch(at + PREFETCH_DISTANCE);
+		memcpy(entry, at, offsetof(struct entry, kind)); /* from and to */
+		entry->kind = flags >> BRANCH_TYPE & 15;
 		entry->mispredicted = (flags >> BRANCH_PREDICTION & 3) == ONLY_MISPREDICTED;
-		entry->wrong_path = (flags >> BRANCH_SPECULATION & 3) == SPECULATION_WRONG_PATH;
+		entry->wrong_path = false;
+		if (__builtin_expect(!!(flags & UNUSUAL_FLAGS), 0)) {
+			entry->kind = branch_kind(flags);
+			entry->wrong_path =
+				(flags >> BRANCH_SPECULATION & 3) == SPECULATION_WRONG_PATH;
+		}
 	}
 }
 
@@ -164,10 +175,7 @@ static bool decode_comm(const struct perf_record *record, struct batch *batch)
 
 static bool decode_fork_or_exit(const struct perf_record *record, struct batch *batch)
 {
-	struct {
-		int32_t pid, parent_pid, tid, parent_tid;
-		uint64_t time;
-	} task;
+	struct perf_task task;
 	struct span body = record->body;
 	enum event_type type = EVENT_EXIT;
 

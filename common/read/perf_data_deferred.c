@@ -37,29 +37,50 @@ static void put_joined(struct buffer *out, const struct perf_record *record, str
 	buffer_put_span(out, (struct span){chain.end, record->whole.end});
 }
 
-/* The body is a cookie, a count and the frames. A cookie is never used by two threads. */
-static void deliver(struct perf_deferred *deferred, const struct perf_events *events,
-		    struct span body)
+/* Lets a thread's samples go on. Those with another cookie have missed their frames for good. */
+static void release_thread(struct perf_deferred *deferred, const struct perf_events *events,
+			   int32_t tid, uint64_t cookie, struct span frames)
 {
-	struct span waiting = buffer_span(&deferred->waiting), frames;
+	struct span waiting = buffer_span(&deferred->waiting);
 	char *kept = deferred->waiting.items;
 	struct perf_record record;
 	struct perf_sample sample;
-	uint64_t cookie, count;
 
-	if (!BYTES_TAKE(&body, &cookie) || !BYTES_TAKE(&body, &count) ||
-	    !bytes_split(&body, count, WORD, &frames))
-		return;
 	while (perf_record_take(&waiting, &record)) {
-		if (awaits_frames(events, &record, &sample) &&
-		    word_at(sample.chain.end - WORD) == cookie) {
-			put_joined(&deferred->joined, &record, sample.chain, frames);
-		} else {
+		if (!awaits_frames(events, &record, &sample) || sample.task.tid != tid) {
 			memmove(kept, record.whole.at, span_length(record.whole));
 			kept += span_length(record.whole);
+		} else if (word_at(sample.chain.end - WORD) == cookie) {
+			put_joined(&deferred->joined, &record, sample.chain, frames);
+		} else {
+			buffer_put_span(&deferred->joined, record.whole);
 		}
 	}
 	buffer_commit(&deferred->waiting, kept);
+}
+
+/* A cookie, a count, the frames, and the usual trailer, which starts with pid and tid. */
+static void take_frames(struct perf_deferred *deferred, const struct perf_events *events,
+			struct span body)
+{
+	uint64_t cookie, count;
+	struct span frames;
+	int32_t pid, tid;
+
+	if (BYTES_TAKE(&body, &cookie) && BYTES_TAKE(&body, &count) &&
+	    bytes_split(&body, count, WORD, &frames) && BYTES_TAKE(&body, &pid) &&
+	    BYTES_TAKE(&body, &tid))
+		release_thread(deferred, events, tid, cookie, frames);
+}
+
+/* A thread that exits never leaves the kernel again. */
+static void take_exit(struct perf_deferred *deferred, const struct perf_events *events,
+		      struct span body)
+{
+	struct perf_task task;
+
+	if (BYTES_TAKE(&body, &task))
+		release_thread(deferred, events, task.tid, 0, span_of(""));
 }
 
 void perf_deferred_join(struct perf_deferred *deferred, const struct perf_events *events,
@@ -71,8 +92,10 @@ void perf_deferred_join(struct perf_deferred *deferred, const struct perf_events
 
 	deferred->joined.count = 0;
 	while (perf_record_take(&rest, &record)) {
+		if (record.type == PERF_EXIT)
+			take_exit(deferred, events, record.body);
 		if (record.type == PERF_DEFERRED_CHAIN)
-			deliver(deferred, events, record.body);
+			take_frames(deferred, events, record.body);
 		else if (awaits_frames(events, &record, &sample))
 			buffer_put_span(&deferred->waiting, record.whole);
 		else

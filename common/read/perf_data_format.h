@@ -118,6 +118,12 @@ struct perf_record_header {
 	uint16_t misc, size;
 };
 
+/* The body of FORK and EXIT. */
+struct perf_task {
+	int32_t pid, parent_pid, tid, parent_tid;
+	uint64_t time;
+};
+
 struct perf_record {
 	uint32_t type;
 	uint16_t misc;
