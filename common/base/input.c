@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/output.h"
 #include "base/timing.h"
 
 enum {
@@ -43,9 +44,19 @@ void input_release(struct input *in)
 	*in = (struct input){0};
 }
 
+static ssize_t read_once(struct input *in, void *to, size_t size)
+{
+	if (!in->is_part)
+		return read(in->fd, to, size);
+	ssize_t got = pread(in->fd, to, MIN(size, in->part_end - in->part_at), (off_t)in->part_at);
+
+	in->part_at += (uint64_t)MAX(got, 0);
+	return got;
+}
+
 static size_t read_some(struct input *in, void *to, size_t size)
 {
-	ssize_t got = in->at_end ? 0 : TEMP_FAILURE_RETRY(read(in->fd, to, size));
+	ssize_t got = in->at_end ? 0 : TEMP_FAILURE_RETRY(read_once(in, to, size));
 
 	if (got < 0)
 		die("cannot read %s: %s", in->name, strerror(errno));
@@ -114,6 +125,50 @@ void input_unread(struct input *in, struct span bytes)
 		memcpy(in->ahead.items + in->taken, bytes.at, size);
 }
 
+void input_open_text(struct input *in, const char *name, struct buffer *text)
+{
+	*in = (struct input){.path = "", .name = xstrdup(name), .fd = -1, .at_end = true};
+	in->ahead = *text;
+	*text = (struct buffer){0};
+}
+
+/* A pipe cannot be read out of order, so its part is copied aside. Returns the bytes copied. */
+static uint64_t spool_part(struct input *in, struct input *whole, uint64_t size)
+{
+	FILE *scratch = scratch_open();
+	struct buffer block = {0};
+	uint64_t done = 0;
+
+	do {
+		size_t wanted = MIN(size - done, BLOCK_SIZE);
+
+		block.count = input_read(whole, buffer_reserve(&block, wanted), wanted);
+		done += block.count;
+		output_drain(scratch, &block);
+	} while (done < size && (waiting(whole) || !whole->at_end));
+	buffer_release(&block);
+	output_close(scratch);
+	in->fd = dup(fileno(scratch));
+	fclose(scratch);
+	return done;
+}
+
+void input_open_part(struct input *in, struct input *whole, uint64_t size)
+{
+	*in = (struct input){.path = "", .name = xstrdup(whole->name), .fd = -1, .is_part = true};
+	if (whole->is_file) {
+		in->fd = dup(whole->fd);
+		in->part_at = (uint64_t)lseek(whole->fd, 0, SEEK_CUR) - waiting(whole);
+		in->size = MIN(size, whole->size - MIN(in->part_at, whole->size));
+		lseek(whole->fd, (off_t)(in->part_at + in->size), SEEK_SET);
+		whole->ahead.count = whole->taken = 0;
+		whole->at_end = false;
+	} else {
+		in->size = spool_part(in, whole, size);
+	}
+	in->part_end = in->part_at + in->size;
+}
+
 bool input_line(struct input *in, struct span *line)
 {
 	const char *newline = NULL;
@@ -133,7 +188,7 @@ bool input_line(struct input *in, struct span *line)
 	if (newline)
 		text.end = newline;
 	if (span_length(text) > LINE_LIMIT)
-		input_die_long_line(in, in->line);
+		input_die(in, "the line is longer than the limit of %d MiB", LINE_LIMIT >> 20);
 	input_skip(in, span_length(text) + !!newline);
 	while (text.at < text.end && text.end[-1] == '\r')
 		text.end--;
@@ -152,8 +207,34 @@ void input_die(const struct input *in, const char *format, ...)
 	die("%s:%" PRIu64 ": %s", in->name, in->line, text.message);
 }
 
-void input_die_long_line(const struct input *in, uint64_t line)
+struct line_loop {
+	struct input *in;
+	void (*take)(void *context, struct span line);
+	void *context;
+	bool in_take;
+};
+
+static void take_lines(void *context)
 {
-	die("%s:%" PRIu64 ": the line is longer than the limit of %d MiB", in->name, line,
-	    LINE_LIMIT >> 20);
+	struct line_loop *loop = context;
+
+	for (struct span line; input_line(loop->in, &line); loop->in_take = false) {
+		loop->in_take = true;
+		loop->take(loop->context, line);
+	}
+}
+
+bool input_each_line(struct input *in, void (*take)(void *context, struct span line), void *context,
+		     struct failure *failure)
+{
+	struct line_loop loop = {in, take, context};
+	struct failure cause;
+
+	if (attempt(take_lines, &loop, &cause))
+		return true;
+	*failure = cause;
+	if (loop.in_take)
+		snprintf(failure->message, sizeof(failure->message), "%s:%" PRIu64 ": %.1500s",
+			 in->name, in->line, cause.message);
+	return false;
 }

@@ -15,11 +15,17 @@ struct input {
 	uint64_t size;	   /* of a regular file */
 	uint64_t line;	   /* the number of the line that input_line() last returned */
 	bool line_was_cut; /* that line has no newline */
+	bool is_part;
+	uint64_t part_at, part_end;
 	struct buffer ahead;
 	size_t taken; /* from `ahead` */
 };
 
 void input_open(struct input *in, const char *path);
+/* A part of `whole`: its next `size` bytes, which it skips. Parts can be read in any order. */
+void input_open_part(struct input *in, struct input *whole, uint64_t size);
+/* Takes over `text`. */
+void input_open_text(struct input *in, const char *name, struct buffer *text);
 void input_release(struct input *in);
 
 /* At least `size` bytes, fewer only at the end, without consuming them. Good until the next call.
@@ -33,7 +39,12 @@ size_t input_read(struct input *in, void *to, size_t size);
 void input_unread(struct input *in, struct span bytes);
 /* The next line without its LF or CRLF, or false at the end. Good until the next call. */
 bool input_line(struct input *in, struct span *line);
+/*
+ * Calls `take` for each line. If anything dies, returns false with the message, which for a die()
+ * in `take` has the input's name and the line's number in front.
+ */
+bool input_each_line(struct input *in, void (*take)(void *context, struct span line), void *context,
+		     struct failure *failure);
 
 /* Dies with the input's name and current line in front. */
 noreturn void input_die(const struct input *in, const char *format, ...) PRINTF_LIKE(2);
-noreturn void input_die_long_line(const struct input *in, uint64_t line);

@@ -1,9 +1,11 @@
 /* Folding: from the samples of any recording to counted records. */
 #pragma once
 
-#include "base/cli.h"
-#include "model/event.h"
+#include "fold/select.h"
+#include "fold/tracker.h"
 #include "model/profile.h"
+#include "read/operands.h"
+#include "read/recording.h"
 
 /* What one fold tool counts. Each thread has a counter of its own for each operand. */
 struct fold {
@@ -25,9 +27,10 @@ struct fold {
 
 /* All that a fold tool takes: input, mapping and selection options, and --allow-empty. */
 #define FOLD_OPTIONS operand_options, recording_options, mapping_options, selection_options
-extern const struct cli_option operand_options[], recording_options[], mapping_options[],
-	selection_options[];
 
+/* Folds one recording into an empty profile. */
+void fold_input(const struct fold *fold, struct input *in, enum format format,
+		struct profile *profile);
 /* Folds the operands, or stdin, into a canonical profile. Dies with the cause if it is empty. */
 void fold_operands(const struct fold *fold, char **operands, struct profile *profile);
 

@@ -1,11 +1,12 @@
 /* How the tools after the fold read their input. */
 #pragma once
 
-#include "base/cli.h"
 #include "model/profile.h"
+#include "read/format.h"
+#include "read/operands.h"
 
-/* --input-format, --input-files, --skip-bad and --strict. */
-extern const struct cli_option operand_options[];
+/* Reads one input, of format_of(in, FORMAT_COUNTED), into an empty profile. */
+void profile_read(struct input *in, enum format format, struct profile *profile);
 
 /*
  * Sums the operands, or stdin, into a canonical profile. They are counted records, BOLT's

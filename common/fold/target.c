@@ -59,7 +59,7 @@ static const char *space_of_key(const char *key, const struct elf_file *file,
 {
 	static const char *const spaces[] = {SPACE_FILE, SPACE_VADDR, "_text", "_stext"};
 	char room[PATH_MAX];
-	const char *paths[] = {resolved(file->path, room), "", "[kernel.kallsyms]"};
+	const char *paths[] = {resolved(file->path, room), "", KERNEL_PATH};
 	uint64_t identity = 0;
 
 	module_key_parse(span_of(key), &identity);
@@ -133,7 +133,7 @@ enum fit module_fit(const struct module *module, const struct elf_file *file)
 	if (build_id_matches(&module->id, &file->id) || (!module->id.size && !*module->path))
 		return FIT_SURE;
 	/* Peers' files name a module by its id alone. */
-	enum fit fit = *module->path ? path_fit(module, file) : FIT_OTHER_BUILD;
+	enum fit fit = *module->path ? path_fit(module, file) : FIT_NAME;
 
 	return fit && ids_differ && !target_settings.ignore_build_id ? FIT_OTHER_BUILD : fit;
 }
@@ -159,7 +159,8 @@ static void search_init(struct search *search, const struct profile *profile,
 	struct candidate *candidates = xcalloc(count + 1, sizeof(*candidates));
 
 	for (uint32_t number = 1; number <= count; number++)
-		candidates[number].fit = module_fit(modules_at(&profile->modules, number), file);
+		candidates[number].fit =
+			file ? module_fit(modules_at(&profile->modules, number), file) : FIT_NONE;
 	ARRAY_EACH(record, profile->records) {
 		struct candidate *home =
 			&candidates[record->to_module ? record->to_module : record->from_module];
@@ -205,6 +206,15 @@ static void list_sampled(struct buffer *text, const struct search *search)
 	if (count > MODULES_LISTED)
 		buffer_printf(text, "\n  and %zu more", count - MODULES_LISTED);
 	free(order);
+}
+
+void describe_sampled_modules(struct buffer *text, const struct profile *profile)
+{
+	struct search search;
+
+	search_init(&search, profile, NULL);
+	list_sampled(text, &search);
+	free(search.candidates);
 }
 
 static void explain_absence(struct buffer *text, const struct search *search)

@@ -1,6 +1,7 @@
 /* The target: the binary that a tool was asked about, and which modules of a profile are it. */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/cli.h"
 #include "binary/elf_file.h"
 #include "model/profile.h"
@@ -54,6 +55,9 @@ void target_bind_module(struct target *target, const struct profile *profile,
 /* How to place the offsets of a module that is taken to be the binary, while still folding. */
 struct target_module target_module_of(const struct module *module, const struct elf_file *file);
 void target_release(struct target *target);
+
+/* Ends a message with the modules that do have samples, the heaviest first. */
+void describe_sampled_modules(struct buffer *text, const struct profile *profile);
 
 static inline bool target_owns(const struct target *target, uint32_t module)
 {

@@ -9,6 +9,15 @@ struct event *batch_add(struct batch *batch, enum event_type type)
 	return event;
 }
 
+void batch_prepend(struct batch *batch, enum event_type type)
+{
+	struct event added = *batch_add(batch, type);
+
+	memmove(batch->events.items + 1, batch->events.items,
+		(batch->events.count - 1) * sizeof(added));
+	batch->events.items[0] = added;
+}
+
 struct sample *batch_start_sample(struct batch *batch)
 {
 	struct sample *sample = &batch_add(batch, EVENT_SAMPLE)->sample;
@@ -51,6 +60,7 @@ void batch_release(struct batch *batch)
 	ARRAY_RELEASE(batch->entries);
 	ARRAY_RELEASE(batch->frames);
 	ARRAY_RELEASE(batch->modules);
+	buffer_release(&batch->comms);
 	free(batch->scratch);
 	batch->scratch = NULL;
 }

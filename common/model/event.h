@@ -56,6 +56,9 @@ enum sample_flag {
 	SAMPLE_DATA_OUTSIDE = 1 << 4, /* placed: the data is not in the instruction's module */
 	SAMPLE_DATA_INSIDE = 1 << 5,  /* placed: a data mapping shows that it is */
 	SAMPLE_FRAMES_LOST = 1 << 6,  /* placed: frames were file offsets in files not named */
+	SAMPLE_NO_MAPPINGS = 1 << 7,  /* placed: nothing is known of its process */
+	SAMPLE_AGAIN = 1 << 8,	      /* repeats an earlier sample, to give its data address */
+	SAMPLE_SKIP_NEWEST = 1 << 9,  /* set by pa-brstack --skylake */
 };
 
 struct sample {
@@ -100,11 +103,18 @@ enum event_type {
 	EVENT_COMM,	 /* task: a rename */
 	EVENT_EXIT,	 /* task */
 	EVENT_BUILD_ID,	 /* file: for this recording's mappings of that path, earlier or later */
-	EVENT_MODULE,	 /* file: the next module that placed samples can name */
+	EVENT_MODULE,	 /* file: the next number that placed samples can name */
 	EVENT_TALLY,	 /* tally */
 	EVENT_RECORDING, /* what follows is another recording */
-	EVENT_NOTHING,	 /* left by a stage that used the event up */
+	EVENT_UNORDERED, /* this recording's mappings all come first, not where they happened */
+	EVENT_TYPES,
 };
+
+/* Those that address spaces are made from. */
+static inline bool event_describes_mappings(enum event_type type)
+{
+	return type >= EVENT_MAPPING && type <= EVENT_BUILD_ID;
+}
 
 struct event {
 	enum event_type type;
@@ -115,6 +125,7 @@ struct event {
 		struct {
 			struct build_id id;
 			struct span path, space;
+			uint32_t number;
 		} file;
 		struct {
 			struct span name;
@@ -130,11 +141,14 @@ struct batch {
 	ARRAY(struct entry) entries;
 	ARRAY(struct frame) frames;
 	ARRAY(struct module) modules; /* once placed: module N is at N - 1 */
+	struct buffer comms;	      /* once placed: names that came from task events */
 	void *scratch;		      /* the source's: `scratch_size` bytes, zeroed at first */
 };
 
 /* A new last event, zeroed but for its type. */
 struct event *batch_add(struct batch *batch, enum event_type type);
+/* The same, before the first. */
+void batch_prepend(struct batch *batch, enum event_type type);
 /* A sample with no task yet. Push its entries and frames, then call batch_end_sample(). */
 struct sample *batch_start_sample(struct batch *batch);
 /* Counts the entries and frames pushed since. Dies past STACK_LIMIT. */

@@ -13,6 +13,7 @@ enum {
 
 #define SPACE_FILE "file"
 #define SPACE_VADDR "vaddr"
+#define KERNEL_PATH "[kernel.kallsyms]"
 
 struct module {
 	const char *key; /* LABEL@IDENTITY */
@@ -33,6 +34,13 @@ struct modules {
 static inline const struct module *modules_at(const struct modules *modules, uint32_t number)
 {
 	return &modules->list.items[number - 1];
+}
+
+/* A path as perf prints it, without the mark of a file that has been unlinked. */
+static inline struct span module_path_of(struct span recorded)
+{
+	span_drop_suffix(&recorded, " (deleted)");
+	return recorded;
 }
 
 /* The 48 bits that a key spells after its @. */

@@ -1,0 +1,200 @@
+#include "fold/place.h"
+
+/* A mapping, ready for the common case: the next address falls in it too. */
+struct window {
+	uint64_t start, size, to_spot;
+};
+
+struct placer {
+	struct placing *placing;
+	const struct mappings *mappings;
+	const struct space *code;
+	bool has_pid;
+	struct window previous;
+};
+
+static const struct mapping *find_code(const struct placer *placer, uint64_t address,
+				       uint64_t *kernel)
+{
+	const struct mapping *mapping = space_find(placer->code, address);
+
+	*kernel = address & SPOT_KERNEL;
+	if (!mapping)
+		mapping = space_find(placer->mappings->supplied, address);
+	/* A 32-bit kernel is known only by its mappings. */
+	if (!mapping && (mapping = space_find(placer->mappings->kernel, address)))
+		*kernel = SPOT_KERNEL;
+	if (mapping && mapping->area == AREA_DISPUTED && !placer->has_pid)
+		die("the samples have no pid, and processes differ in what lies at 0x%llx; add pid to "
+		    "'perf script -F'",
+		    (unsigned long long)address);
+	return mapping && mapping_is_code(mapping) ? mapping : NULL;
+}
+
+/* Returns a window that holds `address`, if only that address. */
+static struct window find_window(struct placer *placer, uint64_t address, struct window current)
+{
+	struct window found = placer->previous;
+	uint64_t kernel;
+
+	placer->previous = current;
+	if (address - found.start < found.size)
+		return found;
+	if (!address)
+		return (struct window){0, 1, 0};
+	const struct mapping *mapping = find_code(placer, address, &kernel);
+
+	if (!mapping) {
+		placer->placing->offset_like +=
+			placer->code && address < placer->code->offset_limit;
+		return (struct window){address, 0, (kernel | SPOT_UNMAPPED) - address};
+	}
+	placer->placing->any_mapped = true;
+	found.to_spot = kernel + spot_make(mapping->module, 0) + mapping->bias;
+	/* Only the process's own mappings have nothing laid over them, and 0 is never an address.
+	 */
+	bool is_topmost = kernel ? mapping->start >> 63 : !placer->code || mapping->owner;
+
+	found.start = is_topmost ? MAX(mapping->start, 1) : address;
+	found.size = is_topmost ? mapping->end - found.start : 1;
+	return found;
+}
+
+static inline uint64_t place(struct placer *placer, struct window *window, uint64_t address)
+{
+	if (__builtin_expect(address - window->start >= window->size, 0))
+		*window = find_window(placer, address, *window);
+	return address + window->to_spot;
+}
+
+static const struct mapping *find_named(const struct space *code, struct span path)
+{
+	for (size_t i = 0; i < space_count(code) && !span_empty(path); i++)
+		if (code->mappings[i].path && span_is(module_path_of(path), code->mappings[i].path))
+			return &code->mappings[i];
+	return NULL;
+}
+
+/* What one frame shows. Files are small beside the addresses that a PIE or a library gets. */
+static enum frame_style style_of(const struct space *code, const struct frame *frame)
+{
+	const struct mapping *at_address = space_find(code, frame->address);
+
+	if (!code || !frame->address || frame->address >> 63)
+		return FRAMES_UNDECIDED;
+	if (frame->address >= code->offset_limit)
+		return at_address ? FRAMES_AS_ADDRESSES : FRAMES_UNDECIDED;
+	if (span_empty(frame->path))
+		return at_address ? FRAMES_UNDECIDED : FRAMES_AS_OFFSETS;
+	if (at_address && at_address->path &&
+	    span_is(module_path_of(frame->path), at_address->path))
+		return FRAMES_UNDECIDED;
+	return find_named(code, frame->path) ? FRAMES_AS_OFFSETS : FRAMES_UNDECIDED;
+}
+
+static void decide_style(struct placer *placer, const struct frame *frames, uint32_t count)
+{
+	bool has_offsets = false;
+
+	for (uint32_t i = 0; i < count; i++) {
+		enum frame_style style = style_of(placer->code, &frames[i]);
+
+		if (style == FRAMES_AS_ADDRESSES) {
+			placer->placing->frame_style = style;
+			return;
+		}
+		/* A broken chain can end in any junk, so only its first frame or a named one
+		 * counts. */
+		has_offsets |= style == FRAMES_AS_OFFSETS &&
+			       (!i || frames[i - 1].address >> 63 || !span_empty(frames[i].path));
+	}
+	if (has_offsets)
+		placer->placing->frame_style = FRAMES_AS_OFFSETS;
+}
+
+static uint64_t place_offset(struct placer *placer, const struct frame *frame, uint32_t *flags)
+{
+	const struct mapping *mapping = find_named(placer->code, frame->path);
+
+	if (span_empty(frame->path) && placer->code && frame->address < placer->code->offset_limit)
+		*flags |= SAMPLE_FRAMES_LOST;
+	if (!mapping || frame->address >= SPOT_OFFSET_LIMIT)
+		return SPOT_UNMAPPED;
+	placer->placing->any_mapped = true;
+	return spot_make(mapping->module, frame->address);
+}
+
+static void place_frames(struct placer *placer, struct sample *sample, struct frame *frames)
+{
+	struct placing *placing = placer->placing;
+	struct window window = {0};
+	uint64_t offset_like = placing->offset_like;
+
+	/* Only perf.data has both an ip and frames, and its frames are always addresses. */
+	if (!placing->frame_style && !(sample->flags & SAMPLE_HAS_IP))
+		decide_style(placer, frames, sample->frame_count);
+	for (struct frame *frame = frames; frame < frames + sample->frame_count; frame++) {
+		bool is_offset =
+			placing->frame_style == FRAMES_AS_OFFSETS && !(frame->address >> 63);
+
+		frame->address = is_offset ? place_offset(placer, frame, &sample->flags)
+					   : place(placer, &window, frame->address);
+		frame->path = (struct span){0};
+	}
+	placing->offset_like = offset_like;
+}
+
+/* Whether the data mapping is the file's own, or the .bss that follows it. */
+static bool belongs_to(const struct space *data, const struct mapping *area, const char *path)
+{
+	if (area->area == AREA_ANONYMOUS_DATA && area > data->mappings &&
+	    area[-1].end == area->start)
+		area--;
+	return area->area == AREA_FILE_DATA && area->path == path;
+}
+
+static void place_data(struct placer *placer, const struct process *process, struct sample *sample)
+{
+	uint64_t kernel;
+	const struct mapping *code = find_code(placer, sample->ip, &kernel);
+	const struct mapping *area = process ? space_find(process->data, sample->data) : NULL;
+	const struct mapping *other_code = space_find(placer->code, sample->data);
+
+	if (!sample->data) {
+		sample->flags &= ~(uint32_t)SAMPLE_HAS_DATA;
+		return;
+	}
+	if (code && area && belongs_to(process->data, area, code->path))
+		sample->flags |= SAMPLE_DATA_INSIDE;
+	else if (!code || area || (other_code && other_code->module != code->module))
+		sample->flags |= SAMPLE_DATA_OUTSIDE;
+	sample->data = sample->flags & SAMPLE_DATA_OUTSIDE ? 0 : sample->data + code->bias;
+}
+
+void place_sample(struct placing *placing, struct mappings *mappings, const struct process *process,
+		  struct batch *batch, struct sample *sample)
+{
+	struct placer placer = {placing, mappings, process ? process->code : NULL,
+				sample->tid != PID_UNKNOWN};
+	struct window window = {0};
+
+	if (!placer.has_pid)
+		placer.code = mappings_agreed(mappings);
+	if (!placer.code && !mappings->supplied)
+		sample->flags |= SAMPLE_NO_MAPPINGS;
+	for (uint32_t i = 0; i < sample->entry_count; i++) {
+		struct entry *entry = &batch->entries.items[sample->first_entry + i];
+
+		entry->from = place(&placer, &window, entry->from);
+		entry->to = place(&placer, &window, entry->to);
+	}
+	if (sample->frame_count)
+		place_frames(&placer, sample, batch->frames.items + sample->first_frame);
+	if ((sample->flags & SAMPLE_HAS_DATA) && (sample->flags & SAMPLE_HAS_IP))
+		place_data(&placer, process, sample);
+	if (sample->flags & SAMPLE_HAS_IP)
+		sample->ip = place(&placer, &window, sample->ip);
+	placing->addresses +=
+		2 * sample->entry_count + sample->frame_count + !!(sample->flags & SAMPLE_HAS_IP);
+	sample->flags |= SAMPLE_PLACED;
+}

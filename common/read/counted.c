@@ -1,0 +1,288 @@
+#include "read/counted.h"
+
+#include <inttypes.h>
+
+#include "base/escape.h"
+#include "read/markers.h"
+
+struct known_key {
+	struct span key;
+	uint32_t module;
+};
+
+struct reader {
+	struct input *in;
+	struct profile *profile;
+	struct span rest; /* of the line */
+	struct markers markers;
+	struct known_key last_key;
+	struct buffer texts[2];
+	bool has_lines;
+};
+
+static struct span take_field(struct reader *reader, const char *what)
+{
+	struct span word = span_take_word(&reader->rest);
+
+	if (span_empty(word) || span_is(word, "#"))
+		die("the line ends where its %s should be", what);
+	return word;
+}
+
+static void expect_end(struct reader *reader)
+{
+	struct span word = span_take_word(&reader->rest);
+
+	if (!span_empty(word) && !span_is(word, "#"))
+		die("unexpected '%s' after the last column", printable_span(word));
+}
+
+static bool at_field_end(struct span rest)
+{
+	return span_empty(rest) || is_blank(*rest.at);
+}
+
+static uint64_t take_count(struct reader *reader, const char *what)
+{
+	struct span word = take_field(reader, what);
+	uint64_t count;
+
+	if (!span_to_decimal(word, &count))
+		die("bad %s '%s'", what, printable_span(word));
+	return count;
+}
+
+static uint64_t take_offset(struct reader *reader)
+{
+	struct span rest = reader->rest;
+	uint64_t offset;
+
+	span_take_blanks(&rest);
+	if (!span_take(&rest, "0x") || !span_take_hex(&rest, &offset) || !at_field_end(rest))
+		die("bad offset '%s'", printable_span(take_field(reader, "offset")));
+	reader->rest = rest;
+	return offset;
+}
+
+/* Takes `word` if it is the next field. */
+static bool take_if(struct reader *reader, struct span word)
+{
+	struct span rest = reader->rest;
+
+	span_take_blanks(&rest);
+	if (span_length(rest) < span_length(word) ||
+	    memcmp(rest.at, word.at, span_length(word)) != 0)
+		return false;
+	rest.at += span_length(word);
+	if (!at_field_end(rest))
+		return false;
+	reader->rest = rest;
+	return true;
+}
+
+static struct span take_key(struct reader *reader)
+{
+	struct span key = take_field(reader, "module key");
+	uint64_t identity;
+
+	if (!module_key_parse(key, &identity))
+		die("bad module key '%s': expected a label, @ and twelve hex digits",
+		    printable_span(key));
+	return key;
+}
+
+static uint32_t take_module(struct reader *reader)
+{
+	struct modules *modules = &reader->profile->modules;
+	struct known_key *last = &reader->last_key;
+
+	if (!last->module || !take_if(reader, last->key)) {
+		last->module = modules_add_key(modules, take_key(reader));
+		last->key = span_of(modules_at(modules, last->module)->key);
+	}
+	return last->module;
+}
+
+static void take_place(struct reader *reader, uint32_t *module, uint64_t *offset)
+{
+	if (!take_if(reader, span_of("-"))) {
+		*module = take_module(reader);
+		*offset = take_offset(reader);
+	} else if (!take_if(reader, span_of("-"))) {
+		die("bad offset '%s': with no module it must be '-'",
+		    printable_span(take_field(reader, "offset")));
+	}
+}
+
+static uint8_t take_kind(struct reader *reader, enum kind first, enum kind last)
+{
+	struct span word = take_field(reader, "kind");
+	uint8_t kind;
+
+	if (!kind_parse(word, &kind) || kind < first || kind > last)
+		die("bad kind '%s'", printable_span(word));
+	return kind;
+}
+
+static const char *unescaped(struct buffer *room, struct span text)
+{
+	room->count = 0;
+	const char *end = unescape(buffer_reserve(room, span_length(text)), text);
+
+	if (!end)
+		die("bad escape in '%s': expected \\x and two hex digits", printable_span(text));
+	buffer_commit(room, end);
+	return buffer_string(room);
+}
+
+/* trace 1 1 cond app@3f9a1c22d04e 0x00001210 app@3f9a1c22d04e 0x00001230 0x00001240 */
+static void read_trace(struct reader *reader, struct record *trace)
+{
+	trace->mispredicts = take_count(reader, "mispredict count");
+	trace->kind = take_kind(reader, KIND_UNKNOWN, KIND_DECLARED_RET);
+	take_place(reader, &trace->from_module, &trace->from);
+	take_place(reader, &trace->to_module, &trace->to);
+	if (take_if(reader, span_of("-")))
+		return;
+	trace->run = take_if(reader, span_of("!")) ? RUN_INVALID : RUN_TO_END;
+	if (trace->run == RUN_INVALID)
+		return;
+	trace->end = take_offset(reader);
+	if (!trace->to_module || trace->end < trace->to)
+		die("bad end 0x%08" PRIx64 ": expected '!' for a run that goes %s", trace->end,
+		    trace->to_module ? "backwards" : "nowhere");
+}
+
+/* context 10 range app@3f9a1c22d04e 0x00001130 0x0000113e 0x00001183,0x00001244 */
+static void read_context(struct reader *reader, struct record *context)
+{
+	struct buffer *callers = &reader->texts[0];
+
+	context->kind = take_kind(reader, KIND_RANGE, KIND_BRANCH);
+	context->to_module = take_module(reader);
+	if (context->kind == KIND_RANGE || !take_if(reader, span_of("-"))) {
+		context->from_module = context->to_module;
+		context->from = take_offset(reader);
+	}
+	context->to = take_offset(reader);
+	struct span word = take_field(reader, "callers");
+
+	callers->count = 0;
+	for (struct span rest = word; !span_is(word, "-") && !span_empty(rest);) {
+		uint64_t offset;
+
+		if ((callers->count && !span_take(&rest, ",")) || !span_take(&rest, "0x") ||
+		    !span_take_hex(&rest, &offset))
+			die("bad callers '%s'", printable_span(word));
+		buffer_put(callers, callers->count ? ",0x" : "0x");
+		buffer_put_hex(callers, offset, 8);
+	}
+	context->callers =
+		names_add(&reader->profile->callers, callers->count ? buffer_span(callers) : word);
+}
+
+static void read_record(struct reader *reader, enum record_type type)
+{
+	struct record record = {.type = (uint8_t)type, .count = take_count(reader, "count")};
+
+	if (type == RECORD_TRACE) {
+		read_trace(reader, &record);
+	} else if (type == RECORD_CONTEXT) {
+		read_context(reader, &record);
+	} else {
+		record.from_module = take_module(reader);
+		record.from = take_offset(reader);
+		record.data = type == RECORD_LOAD ? take_offset(reader) : 0;
+	}
+	expect_end(reader);
+	profile_add(reader->profile, &record);
+}
+
+/* module libwork.so@91c07be4550a - file /opt/demo/lib/libwork.so */
+static void read_module(struct reader *reader)
+{
+	struct modules *modules = &reader->profile->modules;
+	struct module module = {0};
+
+	module.key = modules_at(modules, modules_add_key(modules, take_key(reader)))->key;
+	struct span id = take_field(reader, "build id");
+
+	if (!build_id_parse(id, &module.id))
+		die("bad build id '%s'", printable_span(id));
+	module.space = unescaped(&reader->texts[0], take_field(reader, "space"));
+	struct span path = span_trim(reader->rest);
+
+	module.path = span_is(path, "-") ? "" : unescaped(&reader->texts[1], path);
+	modules_add(modules, &module);
+}
+
+static bool type_parse(struct span word, enum record_type *type)
+{
+	for (*type = RECORD_TRACE; *type < RECORD_TYPES; ++*type)
+		if (span_is(word, record_type_names[*type]))
+			return true;
+	return false;
+}
+
+/* "event 4 trace cycles:u" and "tally 4 brstack.samples" */
+static void read_counter(struct reader *reader, bool is_event)
+{
+	uint64_t count = take_count(reader, "count");
+	struct counters *counters = &reader->profile->tallies;
+
+	if (is_event) {
+		struct span word = take_field(reader, "kind of record");
+		enum record_type type;
+
+		if (!type_parse(word, &type))
+			die("bad kind of record '%s'", printable_span(word));
+		counters = &reader->profile->events[type];
+	}
+	const char *name = unescaped(&reader->texts[0], take_field(reader, "name"));
+
+	expect_end(reader);
+	counters_add(counters, span_of(name), count);
+}
+
+static void read_line(void *context, struct span line)
+{
+	struct reader *reader = context;
+	enum record_type type;
+
+	reader->rest = line;
+	struct span word = span_take_word(&reader->rest);
+
+	if (span_empty(word))
+		return;
+	if (*word.at == '#') {
+		markers_note(&reader->markers, line);
+		reader->has_lines |= reader->markers.starts > 0;
+		return;
+	}
+	reader->has_lines = true;
+	if (type_parse(word, &type))
+		read_record(reader, type);
+	else if (span_is(word, "module"))
+		read_module(reader);
+	else if (span_is(word, "event") || span_is(word, "tally"))
+		read_counter(reader, span_is(word, "event"));
+	else
+		die("unknown record '%s'", printable_span(word));
+}
+
+void counted_read(struct input *in, struct profile *profile)
+{
+	struct reader reader = {in, profile};
+	struct failure failure;
+	bool succeeded = input_each_line(in, read_line, &reader, &failure);
+
+	buffer_release(&reader.texts[0]);
+	buffer_release(&reader.texts[1]);
+	/* A cut line is better explained by the missing #end. */
+	if (succeeded || in->line_was_cut)
+		markers_check(&reader.markers, in->name);
+	if (!succeeded)
+		die("%s", failure.message);
+	if (!reader.has_lines)
+		die("%s is empty", in->name);
+}

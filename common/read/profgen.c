@@ -1,0 +1,174 @@
+/*
+ *	10                                             how many times the next sample was seen
+ *		5eed0123:2418                          perhaps frames, innermost first
+ *	 5eed0123:0x2430/5eed0123:0x2410  0x1240/5eed0123:0x2400/P/-/-/2
+ *
+ * An address belongs to the binary with the build id in front of it or, with none, to -b's.
+ */
+#include "read/profgen.h"
+
+#include "read/lines.h"
+#include "read/peer_modules.h"
+#include "read/script_line.h"
+
+struct profgen {
+	struct line_source lines;
+	struct names ids;
+};
+
+/* Modules are numbered as they are met, so batches are parsed in order, when they are reviewed. */
+struct scratch {
+	struct line_cursor lines;
+	struct names *ids;
+};
+
+static bool parse_address(struct span word, const char *prefix, struct build_id *id,
+			  uint64_t *vaddr)
+{
+	return peer_id_take(&word, id) && (span_take(&word, "0x") || !*prefix) &&
+	       span_to_hex(word, vaddr);
+}
+
+bool profgen_recognize(struct span line)
+{
+	for (struct span word; !span_empty(word = span_take_word(&line));) {
+		struct build_id from_id, to_id;
+		uint64_t vaddr;
+
+		if (parse_address(span_take_until(&word, '/'), "0x", &from_id, &vaddr) &&
+		    parse_address(span_take_until(&word, '/'), "0x", &to_id, &vaddr) &&
+		    (from_id.size || to_id.size))
+			return true;
+	}
+	return false;
+}
+
+static bool place(struct batch *batch, struct span word, const char *prefix, uint64_t *spot)
+{
+	struct names *ids = ((struct scratch *)batch->scratch)->ids;
+	struct build_id id;
+
+	if (!parse_address(word, prefix, &id, spot))
+		return false;
+	if (*spot >= SPOT_OFFSET_LIMIT)
+		*spot = (*spot & SPOT_KERNEL) | SPOT_UNMAPPED;
+	if (!*spot || (*spot & ~SPOT_KERNEL) == SPOT_UNMAPPED)
+		return true;
+	size_t known = ids->texts.count;
+	uint32_t number = peer_module_number(ids, &id);
+
+	if (number > known) {
+		struct event *event = batch_add(batch, EVENT_MODULE);
+
+		event->file.number = number;
+		event->file.id = id;
+		event->file.space = span_of(SPACE_VADDR);
+	}
+	*spot = spot_make(number, *spot);
+	return true;
+}
+
+static bool read_entries(struct batch *batch, struct span text, struct sample *sample)
+{
+	for (struct span word; !span_empty(word = span_take_word(&text));) {
+		struct entry entry = {0};
+
+		if (!span_find(word, "/") && batch->entries.count == sample->first_entry &&
+		    !(sample->flags & SAMPLE_HAS_IP)) {
+			sample->flags |= SAMPLE_HAS_IP;
+			if (!place(batch, word, "", &sample->ip))
+				return false;
+			continue;
+		}
+		if (!place(batch, span_take_until(&word, '/'), "0x", &entry.from) ||
+		    !place(batch, span_take_until(&word, '/'), "0x", &entry.to))
+			return false;
+		entry.mispredicted = span_starts(word, "M");
+		*ARRAY_PUSH(batch->entries) = entry;
+	}
+	return true;
+}
+
+static bool read_sample(struct batch *batch, struct line_cursor *lines, struct span line,
+			struct sample *sample)
+{
+	for (; script_is_frame(line); line_next(lines, &line)) {
+		struct frame frame = {0};
+
+		if (line_is_cut(lines) || !place(batch, span_take_word(&line), "", &frame.address))
+			return false;
+		*ARRAY_PUSH(batch->frames) = frame;
+		if (!script_is_frame(line_peek(lines)) && !span_find(line_peek(lines), "/"))
+			return true;
+	}
+	return !line_is_cut(lines) && read_entries(batch, line, sample);
+}
+
+static void parse_lines(const struct line_source *source, struct batch *batch,
+			struct line_cursor *lines)
+{
+	uint64_t repeats = 1;
+
+	(void)source;
+	for (struct span line; line_next(lines, &line);) {
+		struct sample sample = {
+			PID_UNKNOWN,
+			PID_UNKNOWN,
+			SAMPLE_PLACED,
+			.repeats = repeats,
+			.first_entry = (uint32_t)batch->entries.count,
+			.first_frame = (uint32_t)batch->frames.count,
+		};
+
+		if (span_empty(span_trim(line)) || *line.at == '#' ||
+		    (!line_is_cut(lines) && span_to_decimal(line, &repeats)))
+			continue;
+		repeats = 1;
+		if (read_sample(batch, lines, line, &sample)) {
+			batch_end_sample(batch, &sample);
+			batch_add(batch, EVENT_SAMPLE)->sample = sample;
+		} else {
+			line_skip(lines, line_is_cut(lines)
+						 ? "the last line is cut short"
+						 : "the line is not a stack of llvm-profgen's");
+		}
+	}
+}
+
+static bool may_part(struct span line, const struct span *next)
+{
+	(void)next;
+	return span_find(line, "/") && !script_is_frame(line);
+}
+
+static void parse_later(const struct source *source, struct batch *batch)
+{
+	(void)source, (void)batch;
+}
+
+static void review(struct source *source, struct batch *batch)
+{
+	((struct scratch *)batch->scratch)->ids = &((struct profgen *)source)->ids;
+	line_source_parse(source, batch);
+	line_source_review(source, batch);
+}
+
+static void release(struct source *source)
+{
+	names_release(&((struct profgen *)source)->ids);
+	free(source);
+}
+
+struct source *profgen_open(struct input *in)
+{
+	struct profgen *profgen = xcalloc(1, sizeof(*profgen));
+
+	profgen->lines = (struct line_source){
+		{line_source_fetch, parse_later, review, line_source_finish, release,
+		 sizeof(struct scratch)},
+		in,
+		may_part,
+		parse_lines,
+	};
+	return &profgen->lines.source;
+}
