@@ -13,6 +13,10 @@ BATS = bats
 SUITES = tests
 CLANG_FORMAT = clang-format-14
 CLANG_TIDY = clang-tidy-22
+FUZZERS = $(basename $(notdir $(wildcard tests/fuzz/*.c)))
+FUZZ_SECONDS = 600
+FUZZ_CC = clang-22
+FUZZ_CFLAGS = -O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
 
 PA_CPPFLAGS = -Icommon -D_GNU_SOURCE -DPA_VERSION='"$(VERSION)"'
 PA_CFLAGS = -std=gnu11 -pthread -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla \
@@ -63,6 +67,20 @@ test: test-programs
 
 check-peers: test-programs
 	PA_BUILD=$(abspath $(BUILD)) PA_CORPUS=$(abspath $(CORPUS)) $(BATS) tests/peers
+
+$(BUILD)/fuzz-bin/%: $(BUILD)/tests/fuzz/%.o $(LIBRARY)
+	@mkdir -p $(@D)
+	$(LINK) -fsanitize=fuzzer
+
+fuzz: test-programs
+	tests/need clang
+	$(MAKE) BUILD=$(BUILD)/fuzz CC=$(FUZZ_CC) CFLAGS='$(FUZZ_CFLAGS)' \
+		$(FUZZERS:%=$(BUILD)/fuzz/fuzz-bin/%)
+	PATH="$(abspath $(BUILD))/bin:$(abspath $(BUILD))/test-bin:$$PATH" \
+		tests/fuzz/run $(BUILD)/fuzz $(FUZZ_SECONDS) $(FUZZERS)
+
+bench: test-programs
+	PATH="$(abspath $(BUILD))/bin:$(abspath $(BUILD))/test-bin:$$PATH" tests/bench/run "$(CORPUS)"
 
 C_FILES = $(shell find common tools tests -name '*.[ch]')
 # Fixtures and sample programs have the shape that their machine code needs.
@@ -130,7 +148,7 @@ clean:
 
 -include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d)
 
-.PHONY: all test-programs test check-peers clean
+.PHONY: all test-programs test check-peers fuzz bench clean
 .PHONY: lint lint-format lint-includes lint-shell lint-python lint-manual lint-tidy
 .PHONY: install uninstall dist deb
 .SECONDARY:

@@ -1,0 +1,10 @@
+/* perf script's text, bare or in perf2bolt's container. */
+#include "readers.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	bool is_container = size >= 8 && !memcmp(data, "PERFTEXT", 8);
+
+	fuzz_reader(data, size, is_container ? FORMAT_PERFTEXT : FORMAT_SCRIPT);
+	return 0;
+}
