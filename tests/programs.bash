@@ -11,15 +11,20 @@ binutil() {
 # It has DWARF and a build id that follows from NAME. The options replace the usual ones, which
 # give a position-independent program with relocations; with BASE=ADDRESS it is linked there.
 build_program() {
-	local name=$1 file=${2:-$1} options=("${@:3}") id
+	local name=$1 file=${2:-$1} options=("${@:3}") id object layout
 	id=$(printf %s "$name" | sha1sum | cut -c1-40)
+	object=$(realpath -m "$file.o")
+	layout=$(<"$PROGRAMS/layout.ld")
 	(($# > 2)) || options=(-pie --emit-relocs)
-	(cd "$PROGRAMS" && "$(binutil "$name" as)" -g --debug-prefix-map "$PROGRAMS=/opt/demo" \
-		-o "$(cd "$OLDPWD" && realpath -m "$file.o")" "$name.s") &&
-		"$(binutil "$name" ld)" --defsym "base=${BASE:-0}" -T "$PROGRAMS/layout.ld" \
-			--no-dynamic-linker -z max-page-size=4096 -z noexecstack "--build-id=0x$id" \
-			"${options[@]}" -o "$file" "$file.o" &&
-		rm "$file.o"
+	# A fixed-address program has no dynamic section, and BOLT refuses an empty segment for one.
+	[[ ${options[*]} == -pie* ]] || layout=$(sed '/PT_DYNAMIC/d; s/ :dynamic//' <<<"$layout")
+	(cd "$PROGRAMS" && "$(binutil "$name" as)" --defsym "BASE=${BASE:-0}" -g \
+		--debug-prefix-map "$PROGRAMS=/opt/demo" -o "$object" "$name.s") &&
+		echo "$layout" >"$file.ld" &&
+		"$(binutil "$name" ld)" --defsym "base=${BASE:-0}" -T "$file.ld" --no-dynamic-linker \
+			-z max-page-size=4096 -z noexecstack "--build-id=0x$id" "${options[@]}" \
+			-o "$file" "$object" &&
+		rm "$object" "$file.ld"
 }
 
 # make_app: puts `app`, its recording `trace.txt` and its `buildids.txt` into the current folder.

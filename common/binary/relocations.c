@@ -4,10 +4,7 @@
 
 struct relocation_walk relocations_dynamic(const struct elf_file *file)
 {
-	bool is_dynamic = elf_section_typed(file, SHT_DYNAMIC);
-
-	return (struct relocation_walk){file, RELOCATIONS_DYNAMIC,
-					is_dynamic ? 0 : file->sections.count};
+	return (struct relocation_walk){file, RELOCATIONS_DYNAMIC};
 }
 
 struct relocation_walk relocations_kept(const struct elf_file *file, enum relocation_set set)
@@ -20,7 +17,9 @@ static bool belongs(const struct relocation_walk *walk, const struct elf_section
 	if (section->type != SHT_RELA)
 		return false;
 	if (section->flags & SHF_ALLOC)
-		return walk->set == RELOCATIONS_DYNAMIC;
+		return walk->set == RELOCATIONS_DYNAMIC &&
+		       (!strcmp(section->name, ".rela.dyn") ||
+			elf_section_typed(walk->file, SHT_DYNAMIC));
 	if (section->info >= walk->file->sections.count)
 		return false;
 	const struct elf_section *patched = &walk->file->sections.items[section->info];

@@ -16,7 +16,7 @@ struct relocation_walk {
 	struct elf_table table;
 };
 
-/* Those that the loader applies. A static executable has none. */
+/* Those that the loader applies. Of a static executable, BOLT reads only .rela.dyn. */
 struct relocation_walk relocations_dynamic(const struct elf_file *file);
 /* Those that --emit-relocs has kept, in code or in data other than unwind tables. */
 struct relocation_walk relocations_kept(const struct elf_file *file, enum relocation_set set);

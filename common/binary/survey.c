@@ -127,7 +127,7 @@ static bool padding_is_idle(const struct listing *listing)
 		}
 		uint64_t vaddr = function->vaddr + offset;
 		struct instruction step = instruction_decode(EM_X86_64, listing->bytes + offset,
-							     listing->readable - offset, vaddr);
+							     function->extent - offset, vaddr);
 
 		if (step.flow != FLOW_NOP && (step.flow != FLOW_JUMP ||
 					      step.target - vaddr - 1 >= function->extent - offset))

@@ -3,7 +3,7 @@
 #include <Zydis/Zydis.h>
 #include <stdatomic.h>
 
-/* A shape's key: these bits, then the ModRM byte and the opcode. */
+/* A shape's key: these bits, then the opcode and the ModRM byte. */
 enum {
 	KEY_0F = 1 << 16,
 	KEY_REX_W = 1 << 17,
@@ -16,13 +16,18 @@ enum {
 	LOCK = 0xf0,
 };
 
-/* A shape is its length from the opcode on, its flow << 4, and these. 0 is not yet known. */
+/* Where an instruction holds the distance to its target. */
+enum operand {
+	OPERAND_NONE,
+	OPERAND_REL8,
+	OPERAND_REL32,
+	OPERAND_RIP,
+};
+
+/* A shape is its length from the opcode on, flow << 4, operand << 8, and these. 0 is not known. */
 enum {
-	SHAPE_REL8 = 1 << 8,
-	SHAPE_REL32 = 1 << 9,
-	SHAPE_RIP = 1 << 10,
+	SHAPE_IRREGULAR = 1 << 10, /* later bytes matter */
 	SHAPE_SIB = 1 << 11,	   /* four bytes longer if the SIB byte names no base */
-	SHAPE_IRREGULAR = 1 << 12, /* later bytes matter */
 };
 
 static _Atomic uint16_t shapes[KEYS];
@@ -120,8 +125,8 @@ static unsigned learn_shape(uint32_t key)
 		if (key & leads[i].key)
 			bytes[at++] = leads[i].byte;
 	prefixes = at - !!(key & KEY_0F);
-	bytes[at] = (uint8_t)key;
-	bytes[at + 1] = (uint8_t)(key >> 8);
+	bytes[at] = (uint8_t)(key >> 8);
+	bytes[at + 1] = (uint8_t)key;
 	if ((key & KEY_F2 && key & KEY_F3) || !ask_zydis(bytes, sizeof(bytes), &decoded) ||
 	    decoded.encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY ||
 	    decoded.opcode_map != (key & KEY_0F ? ZYDIS_OPCODE_MAP_0F : ZYDIS_OPCODE_MAP_DEFAULT) ||
@@ -129,60 +134,75 @@ static unsigned learn_shape(uint32_t key)
 		return SHAPE_IRREGULAR;
 	unsigned shape = (decoded.length - at) | flow_of(&decoded) << 4;
 
-	if (decoded.raw.imm[0].is_relative)
-		return decoded.raw.imm[0].size == 16
-			       ? SHAPE_IRREGULAR
-			       : shape | (decoded.raw.imm[0].size == 8 ? SHAPE_REL8 : SHAPE_REL32);
+	if (decoded.raw.imm[0].is_relative) {
+		if (decoded.raw.imm[0].offset != at + 1 || decoded.raw.imm[0].size == 16)
+			return SHAPE_IRREGULAR;
+		return shape | (decoded.raw.imm[0].size == 8 ? OPERAND_REL8 : OPERAND_REL32) << 8;
+	}
 	if (is_rip_relative(&decoded))
-		return shape | SHAPE_RIP;
-	return decoded.attributes & ZYDIS_ATTRIB_HAS_SIB && has_memory_form(&decoded, 4)
+		return shape | OPERAND_RIP << 8;
+	return has_memory_form(&decoded, 4) && decoded.attributes & ZYDIS_ATTRIB_HAS_SIB
 		       ? shape | SHAPE_SIB
 		       : shape;
 }
 
-static uint64_t distance32(const uint8_t *bytes)
+static unsigned shape_of(uint32_t key)
 {
-	int32_t distance;
-
-	memcpy(&distance, bytes, sizeof(distance));
-	return (uint64_t)distance;
-}
-
-static inline __attribute__((always_inline)) struct instruction decode(const uint8_t *bytes,
-								       size_t size, uint64_t vaddr)
-{
-	const uint8_t *at = bytes;
-	uint32_t key = 0;
-
-	if (size < X86_LOOKAHEAD)
-		return decode_slowly(bytes, size, vaddr);
-	while (prefix_keys[*at] && at < bytes + PREFIX_LIMIT)
-		key |= prefix_keys[*at++];
-	key |= (*at & 0xf8) == 0x48 ? KEY_REX_W : 0;
-	at += (*at & 0xf0) == 0x40;
-	key |= *at == 0x0f ? KEY_0F : 0;
-	at += *at == 0x0f;
-	key = (key | at[0] | (uint32_t)at[1] << 8) % KEYS;
 	unsigned shape = atomic_load_explicit(&shapes[key], memory_order_relaxed);
 
-	if (!shape) {
+	if (__builtin_expect(!shape, 0)) {
 		shape = learn_shape(key);
 		atomic_store_explicit(&shapes[key], (uint16_t)shape, memory_order_relaxed);
 	}
+	return shape;
+}
+
+/* `word` starts at the opcode. */
+static uint64_t target_of(uint64_t word, enum operand operand, uint64_t next)
+{
+	static const struct {
+		uint8_t up, down;
+		int8_t mask;
+	} fields[] = {[OPERAND_REL8] = {48, 56, -1},
+		      [OPERAND_REL32] = {24, 32, -1},
+		      [OPERAND_RIP] = {16, 32, -1}};
+	int64_t distance = (int64_t)(word << fields[operand].up) >> fields[operand].down;
+
+	return (next + (uint64_t)distance) & (uint64_t)fields[operand].mask;
+}
+
+/* Nothing here branches on a common form, since the processor could not guess the next one. */
+static inline __attribute__((always_inline)) struct instruction decode(const uint8_t *bytes,
+								       size_t size, uint64_t vaddr)
+{
+	unsigned lead = 0;
+	uint32_t key = 0;
+	uint64_t word;
+
+	if (size < X86_LOOKAHEAD)
+		return decode_slowly(bytes, size, vaddr);
+	while (prefix_keys[bytes[lead]] && lead < PREFIX_LIMIT)
+		key |= prefix_keys[bytes[lead++]] % KEYS;
+	memcpy(&word, bytes + lead, sizeof(word));
+	unsigned has_rex = (word & 0xf0) == 0x40;
+
+	key |= ((word & 0xf8) == 0x48) * KEY_REX_W;
+	word >>= 8 * has_rex;
+	unsigned has_0f = (uint8_t)word == 0x0f;
+
+	word >>= 8 * has_0f;
+	unsigned shape = shape_of(key | has_0f * KEY_0F | __builtin_bswap16((uint16_t)word));
+	unsigned length = lead + has_rex + has_0f + (shape & 15);
+
 	if (shape & SHAPE_IRREGULAR)
 		return decode_slowly(bytes, size, vaddr);
-	const uint8_t *end = at + (shape & 15) + (shape & SHAPE_SIB && (at[2] & 7) == 5 ? 4 : 0);
-	struct instruction instruction = {.length = (uint8_t)(end - bytes),
-					  .flow = shape >> 4 & 15};
-
-	vaddr += instruction.length;
-	if (shape & SHAPE_REL8)
-		instruction.target = vaddr + (uint64_t)(int8_t)end[-1];
-	else if (shape & SHAPE_REL32)
-		instruction.target = vaddr + distance32(end - 4);
-	else if (shape & SHAPE_RIP)
-		instruction.target = vaddr + distance32(at + 2);
-	return instruction;
+	/* Mod 0, a SIB byte, and a 32-bit displacement in place of a base. */
+	if (__builtin_expect((word & 0x07c700) == 0x050400, 0) && shape & SHAPE_SIB)
+		return (struct instruction){.length = (uint8_t)(length + 4),
+					    .flow = shape >> 4 & 15};
+	return (struct instruction){.target = target_of(word, shape >> 8 & 3, vaddr + length),
+				    .length = (uint8_t)length,
+				    .flow = shape >> 4 & 15};
 }
 
 struct instruction x86_decode(const uint8_t *bytes, size_t size, uint64_t vaddr)

@@ -71,11 +71,11 @@ static struct jump_source relative_source(struct rewind *rewind)
 	return (struct jump_source){JUMP_RELATIVE, rewind->at->target};
 }
 
-static struct jump_source loaded_source(const struct rewind *rewind,
-					const ZydisDecodedOperand *from)
+static struct jump_source loaded_source(const ZydisDecodedOperandMem *memory)
 {
-	return (struct jump_source){JUMP_LOADED,
-				    rewind->at->target ? 0 : (uint64_t)from->mem.disp.value};
+	if (memory->base != ZYDIS_REGISTER_NONE || memory->scale != sizeof(uint64_t))
+		return (struct jump_source){JUMP_UNKNOWN};
+	return (struct jump_source){JUMP_ABSOLUTE, (uint64_t)memory->disp.value};
 }
 
 struct jump_source x86_jump_source(const struct listing *listing, const struct instruction *first,
@@ -87,11 +87,11 @@ struct jump_source x86_jump_source(const struct listing *listing, const struct i
 	if (!decode_in_full(&rewind))
 		return (struct jump_source){JUMP_UNKNOWN};
 	if (operands[0].type == ZYDIS_OPERAND_TYPE_MEMORY)
-		return loaded_source(&rewind, &operands[0]);
+		return loaded_source(&operands[0].mem);
 	if (!rewind_to_writer(&rewind, operands[0].reg.value, operands[0].reg.value))
 		return (struct jump_source){JUMP_UNKNOWN};
 	if (is(&rewind, ZYDIS_MNEMONIC_MOV, ZYDIS_OPERAND_TYPE_MEMORY))
-		return loaded_source(&rewind, &operands[1]);
+		return loaded_source(&operands[1].mem);
 	if (is(&rewind, ZYDIS_MNEMONIC_ADD, ZYDIS_OPERAND_TYPE_REGISTER))
 		return relative_source(&rewind);
 	return (struct jump_source){JUMP_UNKNOWN};

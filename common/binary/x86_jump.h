@@ -5,13 +5,13 @@
 
 enum jump_form {
 	JUMP_UNKNOWN,
-	JUMP_LOADED,   /* jmp *TABLE(,%i,8), or a load like it into the jump's register */
+	JUMP_ABSOLUTE, /* jmp *TABLE(,%i,8), or a load like it into the jump's register */
 	JUMP_RELATIVE, /* lea TABLE(%rip),%b; movslq (%b,%i,4),%r; add %b,%r; jmp *%r */
 };
 
 struct jump_source {
 	enum jump_form form;
-	uint64_t table; /* for a call through a pointer, just an offset that is no address */
+	uint64_t table;
 };
 
 /* `first` and `jump` are in the listing. Nothing before `first` is looked at. */

@@ -3,8 +3,7 @@
 #include "base/timing.h"
 #include "binary/instruction.h"
 #include "bolt/runs.h"
-
-#define MISMATCH_WARNING 5.0 /* percent */
+#include "fold/mismatch.h"
 
 static bool needs_blocks(enum emit_format format)
 {
@@ -78,27 +77,15 @@ static enum emit_records choose_records(const struct emit_settings *settings,
 	return ips ? EMIT_IPS : traces ? EMIT_TRACES : EMIT_EITHER;
 }
 
-static void require_fit(struct misfit misfit, const char *what,
-			const struct emit_settings *settings, const struct elf_file *file)
-{
-	double percent =
-		misfit.checked ? (double)misfit.misplaced * 100 / (double)misfit.checked : 0;
-
-	if (percent > settings->max_mismatch)
-		die("%.1f%% of the %s of %s, so the profile is of another build or another BOLT rewrite of it; --max-mismatch sets the share allowed",
-		    percent, what, printable(file->path));
-	if (percent > MISMATCH_WARNING)
-		warning("%.1f%% of the %s of %s", percent, what, printable(file->path));
-}
-
 static void place_traces(struct result *result, const struct emit_settings *settings,
 			 const struct profile *profile, const struct target *target)
 {
 	const struct code *code = needs_blocks(settings->format) ? &result->code : NULL;
 
 	traces_collect(&result->traces, profile, target, code);
-	require_fit(result->traces.branches, "branches start at no live branch instruction",
-		    settings, target->file);
+	mismatch_check(target->file, result->traces.branches.misplaced,
+		       result->traces.branches.checked,
+		       "branches start at no live branch instruction");
 	if (settings->impute)
 		traces_impute(&result->traces, profile, target->file);
 	if (!code) {
@@ -122,9 +109,12 @@ static void place_samples(struct result *result, const struct emit_settings *set
 	result->events = &profile->events[RECORD_IP];
 	samples_collect(&result->samples, profile, target);
 	edges_sum(&result->samples);
-	if (result->code.bat.present)
-		require_fit(samples_check(&result->samples, &result->code),
-			    "samples lie at no live instruction", settings, target->file);
+	if (result->code.bat.present) {
+		struct misfit misfit = samples_check(&result->samples, &result->code);
+
+		mismatch_check(target->file, misfit.misplaced, misfit.checked,
+			       "samples lie at no live instruction");
+	}
 	if (settings->format == EMIT_FDATA)
 		samples_place(&result->samples, &result->code);
 }

@@ -20,7 +20,6 @@ enum emit_records {
 struct emit_settings {
 	enum emit_format format;
 	enum emit_records records;
-	double max_mismatch; /* percent */
 	bool impute, allow_stripped;
 };
 
