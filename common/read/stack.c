@@ -18,7 +18,7 @@ static struct {
 
 static unsigned type_slot(const char *name, size_t length)
 {
-	return ((uint8_t)name[0] * 7U + (uint8_t)name[length - 1] * 13U + (unsigned)length * 31U +
+	return ((uint8_t)name[0] * 7U + (uint8_t)name[length - 1] * 13U + (unsigned)length * 29U +
 		(uint8_t)name[length - MIN(length, 4)]) %
 	       TYPE_SLOTS;
 }
