@@ -69,7 +69,8 @@ agrees_with_text() {
 
 @test "live: samples by module are those of perf report" {
 	record -e cpu-clock:u
-	"$PERF" report --stdio -q --sort dso -F sample,dso | awk 'NF { print $2, $1 }' | sort >want
+	"$PERF" report --stdio -q --sort dso -F sample,dso |
+		awk 'NF && $2 !~ /^\[/ { print $2, $1 }' | sort >want
 	pa-ip perf.data | awk '$1 == "ip" { sub(/@.*/, "", $3); sum[$3] += $2 }
 		END { for (module in sum) print module, sum[module] }' | sort | same_as want
 	[ "$(grep -cE '^(family|successor|libfirst.so|libsecond.so) ' want)" -eq 4 ]
