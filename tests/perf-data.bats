@@ -129,6 +129,16 @@ word_at() {
 	END
 }
 
+@test "the idle task has perf's name for it" {
+	write-perf-data -o perf.data <<-END
+		    0 PERF_RECORD_MMAP -1/0: [0xffffffff81000000(0x1000) @ 0xffffffff81000000]: x [kernel.kallsyms]_text
+		    0 cycles:  ffffffff81000010
+		    7 cycles:  ffffffff81000020
+	END
+	pa-ip --kernel --comm swapper perf.data | awk '$1 == "ip" { print $2, $4 }' >got
+	same_as got <<<'1 0x00000010'
+}
+
 @test "a guest's samples are tallied and not placed in the host's mappings" {
 	write-perf-data --guest "$TRACE" | pa-brstack -q >out.pa
 	[ "$(tally samples.guest out.pa)" -eq 2000 ]

@@ -79,6 +79,8 @@ static void add_sample(struct batch *batch, const struct perf_attr *attr,
 	if (type & FIELD_TID) {
 		sample->pid = fields->task.pid;
 		sample->tid = fields->task.tid;
+		if (!sample->tid) /* no record names the idle task */
+			sample->comm = span_of("swapper");
 	}
 	sample->flags = (type & FIELD_TIME ? SAMPLE_HAS_TIME : 0) |
 			(type & FIELD_IP ? SAMPLE_HAS_IP : 0) |
