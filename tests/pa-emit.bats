@@ -1,4 +1,5 @@
 # pa-emit: its formats and refusals. pa-emit-blocks.bats has the rules of fdata itself.
+# shellcheck disable=SC2154 # bats sets stderr
 load common
 load programs
 

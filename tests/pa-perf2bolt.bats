@@ -1,3 +1,4 @@
+# shellcheck disable=SC2154,SC2016 # bats sets stderr; a file name holds a $
 load common
 load programs
 

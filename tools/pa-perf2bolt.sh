@@ -62,7 +62,7 @@ while (($#)); do
 	case $name in
 	nl | basic-events) name=ba ;;
 	perfdata) name=p ;;
-	perfscript) name=ps ;;
+	perfscript) name='ps' ;;
 	q) name=quiet ;;
 	esac
 	# Both "--ps -p FILE" and "--ps FILE" are in use.
@@ -191,8 +191,8 @@ if is_on dry-run; then
 fi
 
 exec 4>&1
-tallies=$(for step in "${steps[@]}"; do eval "$step" 3>&1 >&4 || exit 1; done |
-	sed -n '/^tally /p; /^\(trace\|ip\|load\) /q')
+tallies=$(for step in "${steps[@]}"; do eval "$step" 3>&1 >&4 || exit; done |
+	sed -n '/^tally /p; /^\(trace\|ip\|load\) /q') || exit 1
 is_on quiet && exit
 count() { sed -n "s/^tally \([0-9]*\) ${fold[0]#pa-}\.$1\$/\1/p" <<<"$tallies"; }
 [[ $(count samples) ]] && say "read $(count samples) samples and used $(count used)"

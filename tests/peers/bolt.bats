@@ -70,11 +70,11 @@ corpus_case() {
 @test "perf2bolt reads preagg, and BOLT 19 preagg-legacy, to the same profile" {
 	make_app
 	pa-brstack trace.txt >app.pa
-	pa-emit -b app -f preagg app.pa >preagg
+	pa-emit -b app -f preagg -o preagg app.pa
 	perf2bolt --pa -p preagg -o got app
 	same_lines "$FIXTURES/app/trace.fdata" got
 
-	pa-ip "$FIXTURES/app/ip.txt" | pa-emit -b app -f preagg >preagg
+	pa-ip "$FIXTURES/app/ip.txt" | pa-emit -b app -f preagg -o preagg
 	perf2bolt --pa --ba -p preagg -o got app
 	same_lines "$FIXTURES/app/ip.fdata" got
 
@@ -143,7 +143,7 @@ corpus_case() {
 		pa-brstack "$recorded/trace.txt" >counted
 		pa-emit -b "$recorded/binary" counted >got
 		same_lines "$recorded/want.fdata" got
-		pa-emit -b "$recorded/binary" -f preagg counted >preagg
+		pa-emit -b "$recorded/binary" -f preagg -o preagg counted
 		perf2bolt --pa -p preagg -o got "$recorded/binary"
 		same_lines "$recorded/want.fdata" got
 	done
