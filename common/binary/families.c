@@ -75,7 +75,9 @@ uint32_t *families_find(const struct functions *functions)
 	struct map wanted = {0};
 
 	ARRAY_EACH(symbol, functions->symbols.list) {
-		size_t length = symbol->type == STT_OBJECT ? 0 : parent_length(symbol->name);
+		size_t length = symbol->dotted && symbol->type != STT_OBJECT
+					? parent_length(symbol->name)
+					: 0;
 
 		if (length && function_of(functions, symbol))
 			*ARRAY_PUSH(fragments) = (struct sort_key){hash_bytes(symbol->name, length),
@@ -83,12 +85,9 @@ uint32_t *families_find(const struct functions *functions)
 	}
 	ARRAY_EACH(fragment, fragments)
 		map_insert(&wanted, fragment->key);
-	for (size_t i = 0; fragments.count && i < functions->symbols.list.count; i++) {
-		uint64_t hash = hash_bytes(symbols[i].name, strlen(symbols[i].name));
-
-		if (map_find(&wanted, hash) && function_of(functions, &symbols[i]))
-			*ARRAY_PUSH(parents) = (struct sort_key){hash, i};
-	}
+	for (size_t i = 0; fragments.count && i < functions->symbols.list.count; i++)
+		if (map_find(&wanted, symbols[i].hash) && function_of(functions, &symbols[i]))
+			*ARRAY_PUSH(parents) = (struct sort_key){symbols[i].hash, i};
 	sort_keys(parents.items, parents.count);
 	ARRAY_EACH(fragment, fragments) {
 		const struct symbol *own = &symbols[fragment->item];

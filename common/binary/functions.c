@@ -16,17 +16,10 @@ static const struct elf_section *code_section(const struct elf_file *file, uint6
 	return section && section->flags & SHF_EXECINSTR ? section : NULL;
 }
 
-/* The last function that starts at or below `vaddr`, or NULL. It needs no slices. */
-static struct function *function_before(const struct functions *functions, uint64_t vaddr)
-{
-	size_t count = ARRAY_COUNT_BELOW(functions->list, vaddr, vaddr + 1);
-
-	return count ? &functions->list.items[count - 1] : NULL;
-}
-
+/* It needs no slices. */
 static struct function *function_starting(const struct functions *functions, uint64_t vaddr)
 {
-	struct function *function = function_before(functions, vaddr);
+	struct function *function = ARRAY_FLOOR(functions->list, vaddr, vaddr);
 
 	return function && function->vaddr == vaddr ? function : NULL;
 }
@@ -152,22 +145,23 @@ static void add_plt(struct functions *functions)
 static void add_nameless(struct functions *functions, const fde_list *fdes)
 {
 	function_list nameless = {0};
+	const struct function *known = NULL; /* the last that starts at or before the FDE */
+	size_t next = 0;
 
 	ARRAY_EACH(fde, *fdes) {
-		const struct function *known = function_before(functions, fde->vaddr);
-
-		if (nameless.count &&
-		    (!known || known->vaddr < nameless.items[nameless.count - 1].vaddr))
-			known = &nameless.items[nameless.count - 1];
-		if (known && (known->vaddr == fde->vaddr || function_holds(known, fde->vaddr)))
+		while (next < functions->list.count &&
+		       functions->list.items[next].vaddr <= fde->vaddr)
+			known = &functions->list.items[next++];
+		if ((known && (known->vaddr == fde->vaddr || function_holds(known, fde->vaddr))) ||
+		    !code_section(functions->file, fde->vaddr))
 			continue;
-		if (code_section(functions->file, fde->vaddr))
-			*ARRAY_PUSH(nameless) = (struct function){.vaddr = fde->vaddr,
-								  .size = clamp_size(fde->size),
-								  .name = "",
-								  .lsda = fde->lsda,
-								  .symbol = SYMBOL_NONE,
-								  .origin = ORIGIN_FDE};
+		*ARRAY_PUSH(nameless) = (struct function){.vaddr = fde->vaddr,
+							  .size = clamp_size(fde->size),
+							  .name = "",
+							  .lsda = fde->lsda,
+							  .symbol = SYMBOL_NONE,
+							  .origin = ORIGIN_FDE};
+		known = &nameless.items[nameless.count - 1];
 	}
 	add_sorted(functions, &nameless);
 }

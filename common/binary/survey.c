@@ -9,6 +9,7 @@
 
 enum {
 	FUNCTIONS_PER_TASK = 128,
+	RECENT_TARGETS = 4096,
 	INT3 = 0xcc,
 };
 
@@ -20,7 +21,7 @@ struct surveyor {
 	ARRAY(struct sort_key) marks;
 	ARRAY(struct jump_table) tables;
 	ARRAY(size_t) trimmed;
-	char apart[64]; /* from the next thread's cache line */
+	uint64_t recent[RECENT_TARGETS]; /* by hash; most calls go to a few functions */
 };
 
 /* Something outside a function, or in it but no branch, points at `vaddr`. */
@@ -40,7 +41,8 @@ static void add_trait(struct surveyor *surveyor, enum trait trait)
 	survey->traits[function_index(survey->functions, surveyor->listing.function)] |= trait;
 }
 
-static void follow_target(struct surveyor *surveyor, uint64_t target)
+/* Returns false if the target tells nothing, whichever function names it. */
+static bool follow_target(struct surveyor *surveyor, uint64_t target)
 {
 	const struct functions *functions = surveyor->survey->functions;
 	const struct function *source = surveyor->listing.function;
@@ -48,7 +50,7 @@ static void follow_target(struct surveyor *surveyor, uint64_t target)
 
 	if (!function || target == function->vaddr ||
 	    symbols_in_island(&functions->symbols, target))
-		return;
+		return false;
 	if (function_holds(function, target)) {
 		*ARRAY_PUSH(surveyor->marks) = (struct sort_key){target, MARK_ENTRY};
 		if (function == source)
@@ -56,6 +58,7 @@ static void follow_target(struct surveyor *surveyor, uint64_t target)
 	} else if (target != source->vaddr + source->size) {
 		*ARRAY_PUSH(surveyor->trimmed) = function_index(functions, function);
 	}
+	return true;
 }
 
 /* Every target but those of the function's inner branches. The filter is written not to branch. */
@@ -76,8 +79,12 @@ static void follow_targets(struct surveyor *surveyor)
 		count += (step->target != 0) &
 			 ((step->target - start >= size) | (step->flow == FLOW_PLAIN));
 	}
-	for (size_t i = 0; i < count; i++)
-		follow_target(surveyor, targets[i]);
+	for (size_t i = 0; i < count; i++) {
+		uint64_t *recent = &surveyor->recent[(targets[i] >> 4) % RECENT_TARGETS];
+
+		if (*recent != targets[i] && !follow_target(surveyor, targets[i]))
+			*recent = targets[i];
+	}
 }
 
 static void add_table(struct surveyor *surveyor, size_t first, uint64_t vaddr, bool relative)

@@ -1,6 +1,5 @@
 #include "binary/symbols.h"
 
-#include "base/map.h"
 #include "base/names.h"
 #include "base/search.h"
 #include "base/sort.h"
@@ -27,6 +26,7 @@ static bool lies_in_memory(const struct elf_file *file, const struct elf_symbol 
 	       symbol->size <= section->size - offset;
 }
 
+/* All that needs the names is done here, where they are read in the order that they are stored. */
 static void read_table(struct symbols *symbols, const struct elf_file *file, uint32_t table_type)
 {
 	struct elf_table table = elf_table_open(file, elf_section_typed(file, table_type));
@@ -45,20 +45,25 @@ static void read_table(struct symbols *symbols, const struct elf_file *file, uin
 				source = *entry.name ? entry.name : NULL;
 			continue;
 		}
-		if (!lies_in_memory(file, &entry))
+		if (!lies_in_memory(file, &entry) || !strcmp(entry.name, "__hot_start") ||
+		    !strcmp(entry.name, "__hot_end"))
 			continue;
 		if (entry.type == STT_SECTION && !absolute)
 			entry.name = file->sections.items[entry.section].name;
+		size_t length = strlen(entry.name);
+
 		*ARRAY_PUSH(symbols->list) = (struct symbol){
 			.vaddr = entry.vaddr,
 			.size = entry.size,
 			.name = entry.name,
 			.file = local ? source : NULL,
+			.hash = hash_bytes(entry.name, length),
 			.unit = local ? unit : 0,
 			.number = local,
 			.namesake = SYMBOL_NONE,
 			.type = entry.type,
 			.absolute = absolute,
+			.dotted = memchr(entry.name, '.', length),
 		};
 	}
 }
@@ -92,23 +97,22 @@ static void follow_marker(struct symbols *symbols, const struct symbol *marker)
 		symbols->islands.items[count - 1].end = marker->vaddr;
 }
 
-static void number_locals(struct symbols *symbols)
+/* `keys` has room for every symbol. */
+static void number_locals(struct symbols *symbols, struct sort_key *keys)
 {
-	struct map latest = {0}; /* from a name's hash to 1 + the index of its last symbol */
+	struct symbol *all = symbols->list.items;
+	size_t count = 0;
 
-	ARRAY_EACH(symbol, symbols->list) {
-		if (!symbol->number)
-			continue;
-		uint64_t *last =
-			map_insert(&latest, hash_bytes(symbol->name, strlen(symbol->name)));
-
-		if (*last) {
-			symbol->namesake = (uint32_t)(*last - 1);
-			symbol->number += symbols->list.items[symbol->namesake].number;
+	for (size_t i = 0; i < symbols->list.count; i++)
+		if (all[i].number)
+			keys[count++] = (struct sort_key){all[i].hash, i};
+	sort_keys(keys, count);
+	for (size_t i = 1; i < count; i++) {
+		if (keys[i].key == keys[i - 1].key) {
+			all[keys[i].item].namesake = (uint32_t)keys[i - 1].item;
+			all[keys[i].item].number += all[keys[i - 1].item].number;
 		}
-		*last = (uint64_t)(symbol - symbols->list.items) + 1;
 	}
-	map_release(&latest);
 }
 
 void symbols_load(struct symbols *symbols, const struct elf_file *file, uint32_t table_type)
@@ -125,13 +129,12 @@ void symbols_load(struct symbols *symbols, const struct elf_file *file, uint32_t
 
 		if (is_marker(file, symbol))
 			follow_marker(symbols, symbol);
-		else if (strcmp(symbol->name, "__hot_start") != 0 &&
-			 strcmp(symbol->name, "__hot_end") != 0)
+		else
 			*ARRAY_PUSH(symbols->list) = *symbol;
 	}
-	free(order);
 	symbols_release(&table);
-	number_locals(symbols);
+	number_locals(symbols, order);
+	free(order);
 }
 
 void symbols_release(struct symbols *symbols)

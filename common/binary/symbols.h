@@ -10,11 +10,13 @@ struct symbol {
 	uint64_t vaddr, size;
 	const char *name;  /* as in the table */
 	const char *file;  /* of a local symbol that follows a FILE symbol; else NULL */
+	uint64_t hash;	   /* of the name */
 	uint32_t unit;	   /* of a local symbol: how many FILE symbols precede it */
 	uint32_t number;   /* the N of a local symbol's name/N; 0 for a global one */
 	uint32_t namesake; /* the index of local symbol N - 1, or SYMBOL_NONE */
 	uint8_t type;	   /* STT_ */
 	bool absolute;
+	bool dotted; /* the name has a dot, as those that compilers make up do */
 };
 
 struct address_range {

@@ -26,12 +26,23 @@ size_t code_home(const struct code *code, const struct function *function)
 	return home_of(code, function, bat_function_at(&code->bat, function->vaddr));
 }
 
-uint64_t code_place(const struct code *code, uint64_t vaddr, bool is_source)
+uint32_t code_function_number(const struct code *code, uint64_t vaddr)
 {
 	const struct function *function = survey_function_at(&code->survey, vaddr);
 
-	if (!function)
+	return function ? (uint32_t)function_index(code->functions, function) + 1 : 0;
+}
+
+uint64_t code_place(const struct code *code, uint64_t vaddr, bool is_source)
+{
+	return code_place_in(code, code_function_number(code, vaddr), vaddr, is_source);
+}
+
+uint64_t code_place_in(const struct code *code, uint32_t number, uint64_t vaddr, bool is_source)
+{
+	if (!number)
 		return PLACE_UNKNOWN;
+	const struct function *function = &code->functions->list.items[number - 1];
 	const struct bat_function *moved =
 		code->bat.present ? bat_function_at(&code->bat, function->vaddr) : NULL;
 	uint32_t offset = (uint32_t)(vaddr - function->vaddr);

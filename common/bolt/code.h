@@ -35,8 +35,11 @@ static inline uint32_t place_offset(uint64_t place)
 	return (uint32_t)place;
 }
 
-/* `is_source` for where a branch starts. */
+/* 1 + the index of the function that holds `vaddr`, or 0. */
+uint32_t code_function_number(const struct code *code, uint64_t vaddr);
+/* `is_source` for where a branch starts. The second form saves looking the function up. */
 uint64_t code_place(const struct code *code, uint64_t vaddr, bool is_source);
+uint64_t code_place_in(const struct code *code, uint32_t number, uint64_t vaddr, bool is_source);
 /* The index of the function that the places of `function` name. */
 size_t code_home(const struct code *code, const struct function *function);
 /* Whether `vaddr` is in the old copy of a function that BOLT has moved, which never runs. */

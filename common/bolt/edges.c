@@ -25,8 +25,7 @@ void edges_add_branches(edge_list *edges, const struct traces *traces, const str
 			continue;
 		if (!placed || trace->from != placed->from)
 			edge.from = code_place(code, trace->from, true);
-		if (!placed || trace->to != placed->to)
-			edge.to = code_place(code, trace->to, false);
+		edge.to = code_place_in(code, trace->function, trace->to, false);
 		placed = trace;
 		edge.count = trace->count;
 		edge.mispredicts = trace->mispredicts;

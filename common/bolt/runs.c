@@ -4,7 +4,7 @@
 #include "binary/blocks.h"
 
 enum {
-	RUNS_PER_TASK = 2048
+	FUNCTIONS_PER_TASK = 64
 };
 
 /* One thread's state. */
@@ -12,14 +12,15 @@ struct walker {
 	struct blocks blocks;
 	ARRAY(uint64_t) crossings; /* by block: how often it fell into the next */
 	edge_list edges;
-	uint64_t mismatching;
+	uint64_t runs, mismatching, out_of_range;
 	char apart[64]; /* from the next thread's cache line */
 };
 
 struct walk {
 	const struct code *code;
 	const struct trace *traces;
-	ARRAY(struct sort_key) runs; /* a function's index and a trace's, in order */
+	size_t *order; /* the indexes of the traces, by their `function` */
+	size_t *ends;  /* by function number, where its traces end in `order` */
 	struct function_runs *functions;
 	struct walker *walkers;
 };
@@ -104,11 +105,28 @@ static void add_crossings(struct walker *walker, size_t home, bool moved)
 	}
 }
 
-/* Takes all the runs of one function, and returns the index of the next run. */
-static size_t walk_function(const struct walk *walk, struct walker *walker, size_t next)
+/* Whether the trace has a run that stays in `function`. Accounts for any other run. */
+static bool stays_in(struct walker *walker, const struct code *code, const struct trace *trace,
+		     const struct function *function)
+{
+	if (trace->end == END_UNKNOWN)
+		return false;
+	weight_add(&walker->runs, trace->count);
+	if (function && function_holds(function, trace->end))
+		return true;
+	const struct function *last =
+		function ? survey_function_at(&code->survey, trace->end) : NULL;
+
+	if (!last)
+		weight_add(&walker->out_of_range, trace->count);
+	else if (last != function)
+		weight_add(&walker->mismatching, trace->count);
+	return last && last == function;
+}
+
+static void walk_function(const struct walk *walk, struct walker *walker, size_t index)
 {
 	const struct code *code = walk->code;
-	size_t index = walk->runs.items[next].key;
 	const struct function *function = &code->functions->list.items[index];
 	const struct bat_function *moved = bat_function_at(&code->bat, function->vaddr);
 	double bytes = 0;
@@ -119,9 +137,11 @@ static size_t walk_function(const struct walk *walk, struct walker *walker, size
 		blocks_find(&walker->blocks, &code->survey, function);
 	ARRAY_RESERVE(walker->crossings, walker->blocks.list.count + 1);
 	memset(walker->crossings.items, 0, walker->blocks.list.count * sizeof(uint64_t));
-	for (; next < walk->runs.count && walk->runs.items[next].key == index; next++) {
-		const struct trace *trace = &walk->traces[walk->runs.items[next].item];
+	for (size_t i = walk->ends[index]; i < walk->ends[index + 1]; i++) {
+		const struct trace *trace = &walk->traces[walk->order[i]];
 
+		if (!stays_in(walker, code, trace, function))
+			continue;
 		if (trace->end > trace->to)
 			bytes += (double)trace->count * (double)(trace->end - trace->to);
 		if (moved)
@@ -131,69 +151,65 @@ static size_t walk_function(const struct walk *walk, struct walker *walker, size
 	}
 	add_crossings(walker, code_home(code, function), moved);
 	walk->functions[index] = (struct function_runs){bytes, walker->blocks.movable};
-	return next;
 }
 
-/* A function belongs to the task that has its first run. */
 static void walk_some(void *context, size_t task, unsigned thread)
 {
 	const struct walk *walk = context;
-	size_t next = task * RUNS_PER_TASK, end = MIN(next + RUNS_PER_TASK, walk->runs.count);
+	size_t first = task * FUNCTIONS_PER_TASK, count = walk->code->functions->list.count;
 
-	while (next && next < end && walk->runs.items[next].key == walk->runs.items[next - 1].key)
-		next++;
-	while (next < end)
-		next = walk_function(walk, &walk->walkers[thread], next);
+	for (size_t i = first; i < MIN(first + FUNCTIONS_PER_TASK, count); i++)
+		if (walk->ends[i] < walk->ends[i + 1])
+			walk_function(walk, &walk->walkers[thread], i);
 }
 
-static void sort_runs(struct walk *walk, struct run_summary *summary, const struct traces *traces)
+static void group_by_function(struct walk *walk, const struct traces *traces)
 {
-	const struct survey *survey = &walk->code->survey;
+	size_t groups = walk->code->functions->list.count + 1, total = 0;
 
-	ARRAY_RESERVE(walk->runs, traces->list.count);
-	ARRAY_EACH(trace, traces->list) {
-		if (trace->end == END_UNKNOWN)
-			continue;
-		const struct function *first = survey_function_at(survey, trace->to);
-		const struct function *last = first && function_holds(first, trace->end)
-						      ? first
-						      : survey_function_at(survey, trace->end);
-
-		weight_add(&summary->runs, trace->count);
-		if (!first || !last)
-			weight_add(&summary->out_of_range, trace->count);
-		else if (first != last)
-			weight_add(&summary->mismatching, trace->count);
-		else
-			*ARRAY_PUSH(walk->runs) =
-				(struct sort_key){function_index(survey->functions, first),
-						  (uint64_t)(trace - traces->list.items)};
+	walk->order = xreallocarray(NULL, traces->list.count, sizeof(*walk->order));
+	walk->ends = xcalloc(groups, sizeof(*walk->ends));
+	ARRAY_EACH(trace, traces->list)
+		walk->ends[trace->function]++;
+	for (size_t i = 0; i < groups; i++) {
+		total += walk->ends[i];
+		walk->ends[i] = total - walk->ends[i];
 	}
-	sort_keys(walk->runs.items, walk->runs.count);
+	for (size_t i = 0; i < traces->list.count; i++)
+		walk->order[walk->ends[walk->traces[i].function]++] = i;
+}
+
+static void gather(struct run_summary *summary, edge_list *edges, struct walker *walker)
+{
+	ARRAY_EACH(edge, walker->edges)
+		*ARRAY_PUSH(*edges) = *edge;
+	weight_add(&summary->runs, walker->runs);
+	weight_add(&summary->mismatching, walker->mismatching);
+	weight_add(&summary->out_of_range, walker->out_of_range);
+	blocks_release(&walker->blocks);
+	ARRAY_RELEASE(walker->crossings);
+	ARRAY_RELEASE(walker->edges);
 }
 
 struct run_summary edges_add_fall_throughs(edge_list *edges, const struct traces *traces,
 					   const struct code *code)
 {
+	size_t count = code->functions->list.count;
 	unsigned width = parallel_width();
-	struct run_summary summary = {
-		.functions = xcalloc(code->functions->list.count, sizeof(*summary.functions))};
+	struct run_summary summary = {.functions = xcalloc(count, sizeof(*summary.functions))};
 	struct walk walk = {.code = code,
 			    .traces = traces->list.items,
 			    .functions = summary.functions,
 			    .walkers = xcalloc(width, sizeof(*walk.walkers))};
 
-	sort_runs(&walk, &summary, traces);
-	parallel_for((walk.runs.count + RUNS_PER_TASK - 1) / RUNS_PER_TASK, walk_some, &walk);
-	for (struct walker *walker = walk.walkers; walker < walk.walkers + width; walker++) {
-		ARRAY_EACH(edge, walker->edges)
-			*ARRAY_PUSH(*edges) = *edge;
-		weight_add(&summary.mismatching, walker->mismatching);
-		blocks_release(&walker->blocks);
-		ARRAY_RELEASE(walker->crossings);
-		ARRAY_RELEASE(walker->edges);
-	}
+	group_by_function(&walk, traces);
+	for (size_t i = 0; i < walk.ends[0]; i++)
+		stays_in(walk.walkers, code, &walk.traces[walk.order[i]], NULL);
+	parallel_for((count + FUNCTIONS_PER_TASK - 1) / FUNCTIONS_PER_TASK, walk_some, &walk);
+	for (unsigned i = 0; i < width; i++)
+		gather(&summary, edges, &walk.walkers[i]);
 	free(walk.walkers);
-	ARRAY_RELEASE(walk.runs);
+	free(walk.order);
+	free(walk.ends);
 	return summary;
 }

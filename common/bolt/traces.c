@@ -93,6 +93,8 @@ static void collect_some(void *context, size_t task, unsigned thread)
 		struct trace *trace = &collector->traces[i];
 
 		*trace = trace_of(target, record);
+		if (collector->code)
+			trace->function = code_function_number(collector->code, trace->to);
 		if (!decodable || !trace_branches(trace))
 			continue;
 		if (trace->from != decoded) {

@@ -14,6 +14,7 @@
 struct trace {
 	uint64_t from, to, end;
 	uint64_t count, mispredicts;
+	uint32_t function;    /* given `code`: 1 + the index of the one that holds `to`, or 0 */
 	bool returns;	      /* the branch is known to be a return */
 	bool declares_return; /* the input said so */
 };
