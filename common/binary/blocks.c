@@ -19,7 +19,7 @@ struct finder {
 	bool broken; /* something leads into the middle of an instruction */
 };
 
-static void mark(struct finder *finder, uint64_t vaddr, unsigned marks)
+static inline void mark(struct finder *finder, uint64_t vaddr, unsigned marks)
 {
 	uint8_t *at = &finder->marks[vaddr - finder->function->vaddr];
 
@@ -35,19 +35,22 @@ static bool is_instruction(const struct finder *finder, uint64_t vaddr)
 
 static void mark_branch_targets(struct finder *finder)
 {
+	const struct listing *listing = &finder->blocks->listing;
 	const struct function *function = finder->function;
+	const struct instruction *end = listing->steps.items + listing->steps.count;
+	uint8_t *marks = finder->marks;
 
-	ARRAY_EACH(step, finder->blocks->listing.steps)
-		finder->marks[step->offset] = MARK_INSTRUCTION;
-	ARRAY_EACH(step, finder->blocks->listing.steps) {
-		if (function_holds(function, step->target)) {
-			if (flow_is_direct(step->flow))
-				mark(finder, step->target, MARK_LABEL);
-		} else if (step->target == function->vaddr + function->size &&
-			   function->size < function->extent && flow_is_direct(step->flow)) {
-			/* What is left of __builtin_unreachable(). */
+	for (const struct instruction *step = listing->steps.items; step < end; step++)
+		marks[step->offset] = MARK_INSTRUCTION;
+	ARRAY_EACH(index, listing->notable) {
+		struct instruction *step = &listing->steps.items[*index];
+
+		if (function_holds(function, step->target) & flow_is_direct(step->flow))
+			mark(finder, step->target, MARK_LABEL);
+		/* A branch to the padding is what is left of __builtin_unreachable(). */
+		if (step->target == function->vaddr + function->size &&
+		    function->size < function->extent && flow_is_direct(step->flow))
 			step->flow = FLOW_NOP;
-		}
 	}
 }
 

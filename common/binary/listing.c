@@ -9,21 +9,19 @@ enum {
 
 static void decode_x86(struct listing *listing, uint32_t size)
 {
-	for (uint32_t offset = 0; offset < size;) {
-		ARRAY_RESERVE(listing->steps, STRETCH);
-		const struct instruction *end = x86_decode_many(
-			listing->steps.items + listing->steps.count, &listing->flows,
-			listing->bytes, listing->readable, listing->function->vaddr, offset,
-			MIN(size, offset + STRETCH));
+	for (uint32_t offset = 0; offset < size && !listing_has(listing, FLOW_INVALID);) {
+		size_t seen = listing->notable.count;
 
-		listing->steps.count = (size_t)(end - listing->steps.items);
-		offset = end[-1].offset + end[-1].length;
+		ARRAY_RESERVE(listing->steps, STRETCH);
+		ARRAY_RESERVE(listing->notable, STRETCH);
+		offset = x86_decode_stretch(listing, offset, MIN(size, offset + STRETCH));
 		if (offset > listing->function->extent) {
 			listing->steps.items[listing->steps.count - 1].flow = FLOW_INVALID;
 			listing->flows |= 1U << FLOW_INVALID;
 		}
-		if (listing_has(listing, FLOW_INVALID))
-			return;
+		for (; seen < listing->notable.count; seen++)
+			listing->flows |=
+				1U << listing->steps.items[listing->notable.items[seen]].flow;
 	}
 }
 
@@ -43,6 +41,8 @@ static void decode_aarch64(struct listing *listing, uint32_t size, const struct 
 		*step = aarch64_decode(aarch64_word(listing->bytes + offset), start + offset);
 		step->offset = (uint32_t)offset;
 		listing->flows |= 1U << step->flow;
+		if (step->flow || step->target)
+			*ARRAY_PUSH(listing->notable) = (uint32_t)listing->steps.count - 1;
 		offset += 4;
 	}
 }
@@ -57,6 +57,9 @@ static void stop_at_invalid(struct listing *listing, uint32_t size)
 	uint32_t offset = listing->steps.items[valid].offset;
 
 	listing->steps.count = valid;
+	while (listing->notable.count &&
+	       listing->notable.items[listing->notable.count - 1] >= valid)
+		listing->notable.count--;
 	while (offset < size && !listing->bytes[offset])
 		offset++;
 	if (offset == size)
@@ -70,7 +73,7 @@ void listing_decode(struct listing *listing, const struct functions *functions,
 	uint64_t within = section ? function->vaddr - section->vaddr : 0;
 
 	listing->function = function;
-	listing->steps.count = 0;
+	listing->steps.count = listing->notable.count = 0;
 	if (!section || !section->bytes || function->extent > section->size - within) {
 		listing->bytes = NULL;
 		listing->flows = 1U << FLOW_INVALID;
@@ -90,4 +93,5 @@ void listing_decode(struct listing *listing, const struct functions *functions,
 void listing_release(struct listing *listing)
 {
 	ARRAY_RELEASE(listing->steps);
+	ARRAY_RELEASE(listing->notable);
 }

@@ -10,7 +10,9 @@ struct listing {
 	const uint8_t *bytes; /* the function's extent; NULL if the file does not hold it */
 	size_t readable;      /* how many bytes follow in the section */
 	ARRAY(struct instruction) steps; /* up to the first invalid one */
-	unsigned flows;			 /* a bit for each flow that was met */
+	ARRAY(uint32_t)
+	notable;	/* the indexes of all that have a flow or a target, and of few others */
+	unsigned flows; /* a bit for each flow that was met */
 };
 
 void listing_decode(struct listing *listing, const struct functions *functions,

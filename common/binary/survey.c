@@ -69,11 +69,11 @@ static void follow_targets(struct surveyor *surveyor)
 	size_t count = 0;
 
 	surveyor->addresses.count = 0;
-	ARRAY_RESERVE(surveyor->addresses, listing->steps.count + 1);
+	ARRAY_RESERVE(surveyor->addresses, listing->notable.count + 1);
 	uint64_t *targets = surveyor->addresses.items;
 
-	for (size_t i = 0, steps = listing->steps.count; i < steps; i++) {
-		const struct instruction *step = &listing->steps.items[i];
+	for (size_t i = 0, notable = listing->notable.count; i < notable; i++) {
+		const struct instruction *step = &listing->steps.items[listing->notable.items[i]];
 
 		targets[count] = step->target;
 		count += (step->target != 0) &
@@ -110,7 +110,9 @@ static void find_tables(struct surveyor *surveyor)
 	bool needs_jumps = !survey->has_relocations || survey->functions->file->type != ET_DYN;
 	size_t first = surveyor->tables.count;
 
-	ARRAY_EACH(step, listing->steps) {
+	ARRAY_EACH(index, listing->notable) {
+		const struct instruction *step = &listing->steps.items[*index];
+
 		if (step->flow == FLOW_PLAIN && step->target && survey->has_relocations)
 			add_table(surveyor, first, step->target, true);
 		if (step->flow != FLOW_INDIRECT_JUMP || !needs_jumps)

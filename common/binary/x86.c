@@ -3,6 +3,8 @@
 #include <Zydis/Zydis.h>
 #include <stdatomic.h>
 
+#define RARELY(condition) __builtin_expect(!!(condition), 0)
+
 /* A shape's key: these bits, then the opcode and the ModRM byte. */
 enum {
 	KEY_0F = 1 << 16,
@@ -10,24 +12,19 @@ enum {
 	KEY_66 = 1 << 18,
 	KEY_F2 = 1 << 19,
 	KEY_F3 = 1 << 20,
-	KEYS = 1 << 21,
+	KEY_NO_BASE = 1 << 21, /* the next byte, if it is a SIB byte, asks for a displacement */
+	KEYS = 1 << 22,
 	KEY_SEGMENT = KEYS, /* changes nothing, so it is masked off */
 	PREFIX_LIMIT = 7,
 	LOCK = 0xf0,
 };
 
-/* Where an instruction holds the distance to its target. */
-enum operand {
-	OPERAND_NONE,
-	OPERAND_REL8,
-	OPERAND_REL32,
-	OPERAND_RIP,
-};
-
-/* A shape is its length from the opcode on, flow << 4, operand << 8, and these. 0 is not known. */
+/*
+ * A shape is its length from the opcode on, flow << 8, and << 12 how far before its end the
+ * distance to its target starts. It is 0 until it is known.
+ */
 enum {
-	SHAPE_IRREGULAR = 1 << 10, /* later bytes matter */
-	SHAPE_SIB = 1 << 11,	   /* four bytes longer if the SIB byte names no base */
+	SHAPE_IRREGULAR = 0xff00 /* later bytes matter */
 };
 
 static _Atomic uint16_t shapes[KEYS];
@@ -81,15 +78,10 @@ static enum flow flow_of(const ZydisDecodedInstruction *decoded)
 	}
 }
 
-static bool has_memory_form(const ZydisDecodedInstruction *decoded, unsigned rm)
-{
-	return decoded->attributes & ZYDIS_ATTRIB_HAS_MODRM && decoded->raw.modrm.mod == 0 &&
-	       decoded->raw.modrm.rm == rm;
-}
-
 static bool is_rip_relative(const ZydisDecodedInstruction *decoded)
 {
-	return has_memory_form(decoded, 5) && decoded->raw.disp.size;
+	return decoded->attributes & ZYDIS_ATTRIB_HAS_MODRM && decoded->raw.modrm.mod == 0 &&
+	       decoded->raw.modrm.rm == 5 && decoded->raw.disp.size;
 }
 
 static struct instruction decode_slowly(const uint8_t *bytes, size_t size, uint64_t vaddr)
@@ -127,61 +119,33 @@ static unsigned learn_shape(uint32_t key)
 	prefixes = at - !!(key & KEY_0F);
 	bytes[at] = (uint8_t)(key >> 8);
 	bytes[at + 1] = (uint8_t)key;
+	bytes[at + 2] = key & KEY_NO_BASE ? 5 : 0;
 	if ((key & KEY_F2 && key & KEY_F3) || !ask_zydis(bytes, sizeof(bytes), &decoded) ||
 	    decoded.encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY ||
 	    decoded.opcode_map != (key & KEY_0F ? ZYDIS_OPCODE_MAP_0F : ZYDIS_OPCODE_MAP_DEFAULT) ||
-	    decoded.raw.prefix_count != prefixes)
+	    decoded.raw.prefix_count != prefixes ||
+	    (decoded.raw.imm[0].is_relative && decoded.raw.imm[0].size == 16))
 		return SHAPE_IRREGULAR;
-	unsigned shape = (decoded.length - at) | flow_of(&decoded) << 4;
+	unsigned field = decoded.length;
 
-	if (decoded.raw.imm[0].is_relative) {
-		if (decoded.raw.imm[0].offset != at + 1 || decoded.raw.imm[0].size == 16)
-			return SHAPE_IRREGULAR;
-		return shape | (decoded.raw.imm[0].size == 8 ? OPERAND_REL8 : OPERAND_REL32) << 8;
-	}
-	if (is_rip_relative(&decoded))
-		return shape | OPERAND_RIP << 8;
-	return has_memory_form(&decoded, 4) && decoded.attributes & ZYDIS_ATTRIB_HAS_SIB
-		       ? shape | SHAPE_SIB
-		       : shape;
+	if (decoded.raw.imm[0].is_relative)
+		field = decoded.raw.imm[0].offset;
+	else if (is_rip_relative(&decoded))
+		field = decoded.raw.disp.offset;
+	return (decoded.length - at) | flow_of(&decoded) << 8 | (decoded.length - field) << 12;
 }
 
-static unsigned shape_of(uint32_t key)
-{
-	unsigned shape = atomic_load_explicit(&shapes[key], memory_order_relaxed);
-
-	if (__builtin_expect(!shape, 0)) {
-		shape = learn_shape(key);
-		atomic_store_explicit(&shapes[key], (uint16_t)shape, memory_order_relaxed);
-	}
-	return shape;
-}
-
-/* `word` starts at the opcode. */
-static uint64_t target_of(uint64_t word, enum operand operand, uint64_t next)
-{
-	static const struct {
-		uint8_t up, down;
-		int8_t mask;
-	} fields[] = {[OPERAND_REL8] = {48, 56, -1},
-		      [OPERAND_REL32] = {24, 32, -1},
-		      [OPERAND_RIP] = {16, 32, -1}};
-	int64_t distance = (int64_t)(word << fields[operand].up) >> fields[operand].down;
-
-	return (next + (uint64_t)distance) & (uint64_t)fields[operand].mask;
-}
-
-/* Nothing here branches on a common form, since the processor could not guess the next one. */
-static inline __attribute__((always_inline)) struct instruction decode(const uint8_t *bytes,
-								       size_t size, uint64_t vaddr)
+/*
+ * The shape of the instruction at `bytes`, with its whole length, or 0 if it is irregular. Nothing
+ * here branches on a common form, since the processor could not guess the next one.
+ */
+static inline __attribute__((always_inline)) unsigned shape_at(const uint8_t *bytes)
 {
 	unsigned lead = 0;
 	uint32_t key = 0;
 	uint64_t word;
 
-	if (size < X86_LOOKAHEAD)
-		return decode_slowly(bytes, size, vaddr);
-	while (prefix_keys[bytes[lead]] && lead < PREFIX_LIMIT)
+	while (RARELY(prefix_keys[bytes[lead]]) && lead < PREFIX_LIMIT)
 		key |= prefix_keys[bytes[lead++]] % KEYS;
 	memcpy(&word, bytes + lead, sizeof(word));
 	unsigned has_rex = (word & 0xf0) == 0x40;
@@ -191,39 +155,80 @@ static inline __attribute__((always_inline)) struct instruction decode(const uin
 	unsigned has_0f = (uint8_t)word == 0x0f;
 
 	word >>= 8 * has_0f;
-	unsigned shape = shape_of(key | has_0f * KEY_0F | __builtin_bswap16((uint16_t)word));
-	unsigned length = lead + has_rex + has_0f + (shape & 15);
+	key |= has_0f * KEY_0F | __builtin_bswap16((uint16_t)word);
+	if (RARELY((word & 0x07c700) == 0x050400))
+		key |= KEY_NO_BASE;
+	unsigned shape = atomic_load_explicit(&shapes[key], memory_order_relaxed);
 
-	if (shape & SHAPE_IRREGULAR)
-		return decode_slowly(bytes, size, vaddr);
-	/* Mod 0, a SIB byte, and a 32-bit displacement in place of a base. */
-	if (__builtin_expect((word & 0x07c700) == 0x050400, 0) && shape & SHAPE_SIB)
-		return (struct instruction){.length = (uint8_t)(length + 4),
-					    .flow = shape >> 4 & 15};
-	return (struct instruction){.target = target_of(word, shape >> 8 & 3, vaddr + length),
-				    .length = (uint8_t)length,
-				    .flow = shape >> 4 & 15};
+	if (RARELY(!(uint8_t)shape)) {
+		if (!shape) {
+			shape = learn_shape(key);
+			atomic_store_explicit(&shapes[key], (uint16_t)shape, memory_order_relaxed);
+		}
+		if (shape == SHAPE_IRREGULAR)
+			return 0;
+	}
+	return shape + (lead + has_rex + has_0f);
+}
+
+static struct instruction unfinished(unsigned shape, uint32_t offset)
+{
+	return (struct instruction){
+		.offset = offset, .length = (uint8_t)shape, .flow = (uint8_t)(shape >> 8)};
+}
+
+/* Works the target out. `bytes` and `vaddr` are where the instruction's offset counts from. */
+static inline void finish(struct instruction *instruction, const uint8_t *bytes, uint64_t vaddr)
+{
+	unsigned back = instruction->flow >> 4;
+	uint32_t end = instruction->offset + instruction->length;
+	int32_t distance;
+
+	memcpy(&distance, bytes + end - back, sizeof(distance));
+	distance = back == 1 ? (int8_t)distance : distance;
+	instruction->target |= (vaddr + end + (uint64_t)distance) & -(uint64_t)(back != 0);
+	instruction->flow &= 15;
 }
 
 struct instruction x86_decode(const uint8_t *bytes, size_t size, uint64_t vaddr)
 {
-	return decode(bytes, size, vaddr);
+	unsigned shape = size < X86_LOOKAHEAD ? 0 : shape_at(bytes);
+	struct instruction instruction = unfinished(shape, 0);
+
+	if (!shape)
+		return decode_slowly(bytes, size, vaddr);
+	finish(&instruction, bytes, vaddr);
+	return instruction;
 }
 
-struct instruction *x86_decode_many(struct instruction *out, unsigned *flows, const uint8_t *bytes,
-				    size_t size, uint64_t vaddr, uint32_t offset, uint32_t end)
+uint32_t x86_decode_stretch(struct listing *listing, uint32_t offset, uint32_t end)
 {
-	unsigned seen = 0;
+	const uint8_t *bytes = listing->bytes;
+	uint64_t vaddr = listing->function->vaddr;
+	struct instruction *steps = listing->steps.items;
+	uint32_t *first = listing->notable.items + listing->notable.count, *notable = first;
+	uint32_t count = (uint32_t)listing->steps.count;
+	size_t quick_end = MIN(end, listing->readable - MIN(listing->readable, X86_LOOKAHEAD));
 
 	while (offset < end) {
-		struct instruction instruction =
-			decode(bytes + offset, size - offset, vaddr + offset);
-
-		instruction.offset = offset;
-		offset += instruction.length;
-		seen |= 1U << instruction.flow;
-		*out++ = instruction;
+		for (unsigned shape; offset < quick_end && (shape = shape_at(bytes + offset));) {
+			steps[count] = unfinished(shape, offset);
+			offset += (uint8_t)shape;
+			*notable = count++;
+			notable += shape > UINT8_MAX;
+		}
+		for (; first < notable; first++)
+			finish(&steps[*first], bytes, vaddr);
+		if (offset >= end)
+			break;
+		steps[count] =
+			decode_slowly(bytes + offset, listing->readable - offset, vaddr + offset);
+		steps[count].offset = offset;
+		offset += steps[count].length;
+		*notable++ = count++;
+		first++;
 	}
-	*flows |= seen;
-	return out;
+	listing->steps.count = count;
+	listing->notable.count = (size_t)(notable - listing->notable.items);
+	return offset;
 }

@@ -5,16 +5,15 @@
  */
 #pragma once
 
-#include "binary/instruction.h"
+#include "binary/listing.h"
 
 enum {
-	X86_LOOKAHEAD = 24 /* with fewer bytes to read, decoding is slower */
+	X86_LOOKAHEAD = 32 /* with fewer bytes to read, decoding is slower */
 };
 
 struct instruction x86_decode(const uint8_t *bytes, size_t size, uint64_t vaddr);
 /*
- * Decodes the instructions that start from `offset` up to `end`, of the `size` bytes at `vaddr`.
- * Returns the end of those that it wrote to `out`, and sets the bit of each one's flow in `flows`.
+ * Appends the instructions that start from `offset` up to `end` to a listing that has room for one
+ * at each byte. Returns the offset after them.
  */
-struct instruction *x86_decode_many(struct instruction *out, unsigned *flows, const uint8_t *bytes,
-				    size_t size, uint64_t vaddr, uint32_t offset, uint32_t end);
+uint32_t x86_decode_stretch(struct listing *listing, uint32_t offset, uint32_t end);

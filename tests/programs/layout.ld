@@ -16,7 +16,6 @@ SECTIONS {
 	.hash : { *(.hash) }
 	.gnu.hash : { *(.gnu.hash) }
 	.rela.dyn : { *(.rela.dyn) }
-	.relr.dyn : { *(.relr.dyn) }
 	. = base + 0x1000;
 	.text : { *(.text) } :code
 	. = base + 0x2000;
