@@ -156,7 +156,7 @@ if is_on pa; then
 	is_on ba && emit+=(--records ip) || emit+=(--records trace)
 else
 	counter=$(quoted "${fold[@]}" "${every[@]}" "${select[@]}" "${inputs[@]}")
-	wants_loads && counter="pa-merge <($counter) <($(quoted pa-mem --allow-empty "${every[@]}" \
+	wants_loads && counter="pa-merge -q <($counter) <($(quoted pa-mem --allow-empty "${every[@]}" \
 		"${select[@]}" "${inputs[@]}"))"
 fi
 emit+=("${every[@]}")

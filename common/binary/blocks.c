@@ -90,15 +90,11 @@ static void mark_table(struct finder *finder, const struct jump_table *table)
 	uint64_t target;
 
 	for (size_t i = 0; (target = jump_table_entry(finder->survey, table, i)); i++) {
-		bool is_here = function_holds(function, target);
-
-		if (is_here && !is_instruction(finder, target))
+		if (!function_holds(function, target))
+			continue;
+		if (!is_instruction(finder, target))
 			break;
-		if (is_here)
-			mark(finder, target,
-			     is_own ? MARK_REFERENCED : MARK_REFERENCED | MARK_ENTRY);
-		if (is_here != is_own && target != function->vaddr + function->size)
-			finder->blocks->movable = false;
+		mark(finder, target, is_own ? MARK_REFERENCED : MARK_REFERENCED | MARK_ENTRY);
 	}
 }
 

@@ -154,12 +154,9 @@ static void follow_landing_pads(struct surveyor *surveyor)
 	surveyor->addresses.count = 0;
 	eh_frame_landing_pads(&surveyor->addresses, surveyor->survey->functions->file,
 			      function->lsda, function->vaddr);
-	ARRAY_EACH(pad, surveyor->addresses) {
-		if (!function_holds(function, *pad)) {
+	ARRAY_EACH(pad, surveyor->addresses)
+		if (!function_holds(function, *pad))
 			note_reference(surveyor, *pad, MARK_ENTRY);
-			add_trait(surveyor, TRAIT_UNRULY);
-		}
-	}
 }
 
 static void survey_function(struct surveyor *surveyor, size_t index)
