@@ -1,0 +1,259 @@
+#include "view/diff.h"
+
+#include <math.h>
+
+#include "base/output.h"
+#include "base/timing.h"
+#include "view/display.h"
+#include "view/naming.h"
+
+static const double least_change = 0.005; /* what two decimals can show */
+
+static const char *key_of(const struct image *image, const struct view *view)
+{
+	return strchr(modules_at(&view->profile.modules, image->module)->key, '@');
+}
+
+/* Build ids cannot tell, since BOLT gives every rewrite of a binary the same one. */
+static bool same_file(const struct elf_file *a, const struct elf_file *b)
+{
+	return !strcmp(a->path, b->path) || span_equal(a->image, b->image);
+}
+
+/* The image of the same code in the other view, or NULL. */
+static const struct image *twin_of(const struct image *image, const struct view *view,
+				   const struct view *other)
+{
+	ARRAY_EACH(each, other->images) {
+		const struct image *twin = *each;
+
+		if (image->has_file != twin->has_file)
+			continue;
+		if (image->has_file ? same_file(&image->file, &twin->file)
+				    : !strcmp(key_of(image, view), key_of(twin, other)))
+			return twin;
+	}
+	return NULL;
+}
+
+static double overlap_of_runs(const struct image *old, const struct image *new,
+			      const struct view views[SIDES])
+{
+	double overlap = 0;
+
+	for (size_t i = 0, j = 0; i < old->runs.count && j < new->runs.count;) {
+		const struct code_run *a = &old->runs.items[i], *b = &new->runs.items[j];
+		int order = code_run_compare(a, b);
+
+		if (!order)
+			overlap += fmin(percent(run_weight(a), views[SIDE_OLD].weight),
+					percent(run_weight(b), views[SIDE_NEW].weight));
+		i += order <= 0;
+		j += order >= 0;
+	}
+	return overlap;
+}
+
+/*
+ * The name that a function keeps from build to build: without what compilers and BOLT append to
+ * its parts and copies (.cold, .isra.0, .llvm.8127, .org.0).
+ */
+static void put_lasting_name(struct buffer *out, const struct hot_function *hot)
+{
+	static const char *const marks[] = {".cold",  ".warm",	    ".org.",	   ".part.",
+					    ".isra.", ".lto_priv.", ".constprop.", ".localalias",
+					    ".llvm.", ".__part."};
+
+	if (!function_has_name(hot->function)) {
+		function_name_put(out, hot->image, NULL, NAME_MANGLED);
+		return;
+	}
+	const struct symbol *symbol = function_symbol(hot->image, hot->function);
+	struct span name = span_of(symbol ? symbol->name : hot->function->name);
+
+	for (size_t i = 0; i < COUNT_OF(marks); i++) {
+		const char *mark = span_find(name, marks[i]);
+
+		if (mark && mark > name.at && mark[-1] != '.')
+			name.end = mark;
+	}
+	buffer_put_span(out, name);
+	buffer_put(out, hot->function->origin == ORIGIN_PLT_SLOT ? "@plt" : "");
+}
+
+/* By the number of a function's name, the shares that were not compared by address. */
+struct unmatched {
+	double shares[SIDES];
+};
+
+struct comparison {
+	struct diff *diff;
+	const struct view *views;
+	ARRAY(struct unmatched) by_name;
+};
+
+static void add_functions(struct comparison *comparison, enum side side, const struct image *image,
+			  bool by_name)
+{
+	struct diff *diff = comparison->diff;
+	hot_function_list functions = {0};
+	struct buffer name = {0};
+
+	image_add_hot_functions(image, &functions);
+	ARRAY_EACH(hot, functions) {
+		double share = percent(hot->weight, comparison->views[side].weight);
+
+		name.count = 0;
+		put_lasting_name(&name, hot);
+		uint32_t number = names_add(&diff->names, buffer_span(&name));
+
+		if (number == diff->movements.count) {
+			*ARRAY_PUSH(diff->movements) =
+				(struct movement){names_string(&diff->names, number)};
+			*ARRAY_PUSH(comparison->by_name) = (struct unmatched){0};
+		}
+		diff->movements.items[number].shares[side] += share;
+		comparison->by_name.items[number].shares[side] += by_name ? share : 0;
+	}
+	ARRAY_RELEASE(functions);
+	buffer_release(&name);
+}
+
+/* Taking nameless code for the same code would pass a stale profile, so it counts as changed. */
+static void complain_of_no_file(const struct image *image, const struct view *view, enum side side)
+{
+	double share = percent(image->weight, view->weight);
+	const char *path = printable(image_path(image, view)), *which = side ? "new" : "old";
+
+	if (share > 50)
+		die("cannot match the functions of '%s' in the %s profile: %s; name its file with -b",
+		    *path ? path : image->label.text, which, image->why_no_file);
+	if (share >= 1)
+		warning("counting '%s', %.1f%% of the %s profile, as changed: %s", path, share,
+			which, image->why_no_file);
+}
+
+static bool has_label(const struct view *view, const struct image *like)
+{
+	ARRAY_EACH(image, view->images)
+		if (!strcmp((*image)->label.text, like->label.text))
+			return true;
+	return false;
+}
+
+static void add_side(struct comparison *comparison, enum side side, enum matching matching)
+{
+	const struct view *view = &comparison->views[side], *other = &comparison->views[!side];
+	struct diff *diff = comparison->diff;
+
+	ARRAY_EACH(each, view->images) {
+		const struct image *image = *each, *twin = twin_of(image, view, other);
+		bool by_address = twin && matching != MATCH_FUNCTION;
+		bool by_name = !by_address && matching != MATCH_ADDRESS;
+
+		if (by_name && !twin && !image->has_file) {
+			by_name = false;
+			if (has_label(other, image) || 2 * image->weight > view->weight)
+				complain_of_no_file(image, view, side);
+		}
+		add_functions(comparison, side, image, by_name);
+		diff->by_address |= by_address;
+		if (by_address && side == SIDE_OLD)
+			diff->overlap += overlap_of_runs(image, twin, comparison->views);
+	}
+}
+
+static double change_of(const struct movement *movement)
+{
+	return movement->shares[SIDE_NEW] - movement->shares[SIDE_OLD];
+}
+
+static int larger_change_first(const void *left, const void *right)
+{
+	double a = fabs(change_of(left)), b = fabs(change_of(right));
+
+	return fabs(a - b) > 1e-9 ? COMPARE(b, a)
+				  : strcmp(((const struct movement *)left)->name,
+					   ((const struct movement *)right)->name);
+}
+
+/* Runs and plain samples have no addresses in common. */
+static enum matching settle_matching(const struct view views[SIDES], enum matching matching)
+{
+	enum measure old = views[SIDE_OLD].measure, new = views[SIDE_NEW].measure;
+
+	if (old == new)
+		return matching;
+	if (matching == MATCH_ADDRESS)
+		die("%s and %s cannot be compared by address", measure_names[old],
+		    measure_names[new]);
+	warning("comparing %s with %s", measure_names[old], measure_names[new]);
+	return MATCH_FUNCTION;
+}
+
+void diff_init(struct diff *diff, const struct view views[SIDES], enum matching matching)
+{
+	struct comparison comparison = {diff, views};
+
+	timing_phase("compare");
+	*diff = (struct diff){0};
+	for (enum side side = SIDE_OLD; side < SIDES; side++)
+		if (views[side].weight <= 0)
+			die("nothing ran in the %s profile", side ? "new" : "old");
+	matching = settle_matching(views, matching);
+	add_side(&comparison, SIDE_OLD, matching);
+	add_side(&comparison, SIDE_NEW, matching);
+	if (matching == MATCH_ADDRESS && !diff->by_address)
+		die("the profiles are of different builds, which cannot be compared by address");
+	ARRAY_EACH(function, comparison.by_name) {
+		double shared = fmin(function->shares[SIDE_OLD], function->shares[SIDE_NEW]);
+
+		diff->overlap += shared;
+		diff->by_function |= shared > 0;
+	}
+	diff->overlap = round(100 * diff->overlap) / 100;
+	ARRAY_SORT(diff->movements, larger_change_first);
+	ARRAY_RELEASE(comparison.by_name);
+}
+
+static void put_movement(struct buffer *text, const struct movement *movement, unsigned columns)
+{
+	struct buffer name = {0};
+	size_t start = text->count;
+
+	buffer_printf(text, "%7.2f%% %7.2f%% %+8.2f  ", movement->shares[SIDE_OLD],
+		      movement->shares[SIDE_NEW], change_of(movement));
+	symbol_name_put(&name, movement->name, NAME_BRIEF);
+	name_put_fitted(text, buffer_span(&name), columns - (text->count - start));
+	buffer_put_char(text, '\n');
+	buffer_release(&name);
+}
+
+void diff_write(FILE *out, const struct diff *diff, size_t rows)
+{
+	struct terminal terminal = terminal_of(out);
+	struct buffer text = {0};
+	const char *how = !diff->by_address ? "function"
+			  : diff->by_function
+				  ? "function, and by address where the code is the same"
+				  : "address";
+
+	buffer_printf(&text, "%soverlap %.2f%%%s by %s\n", terminal.bold, diff->overlap,
+		      terminal.plain, how);
+	for (size_t i = 0; i < MIN(rows, diff->movements.count); i++) {
+		if (fabs(change_of(&diff->movements.items[i])) < least_change)
+			break;
+		if (!i)
+			buffer_printf(&text, "\n%s     old      new   change  function%s\n",
+				      terminal.faint, terminal.plain);
+		put_movement(&text, &diff->movements.items[i], terminal.columns);
+	}
+	output_drain(out, &text);
+	buffer_release(&text);
+}
+
+void diff_release(struct diff *diff)
+{
+	names_release(&diff->names);
+	ARRAY_RELEASE(diff->movements);
+}

@@ -1,0 +1,44 @@
+/* Names for functions and places. They are raw: escape them for where they go. Owns libiberty. */
+#pragma once
+
+#include "view/view.h"
+
+enum name_style {
+	NAME_MANGLED,
+	NAME_FULL,  /* demangled, with parameters */
+	NAME_BRIEF, /* demangled, without */
+};
+
+/* Any suffix, such as ".cold", is kept. */
+void symbol_name_put(struct buffer *out, const char *name, enum name_style style);
+
+static inline bool function_has_name(const struct function *function)
+{
+	return function && *function->name;
+}
+
+/* Of its aliases, the one that people know: malloc, not __GI___libc_malloc. NULL if none. */
+const struct symbol *function_symbol(const struct image *image, const struct function *function);
+
+/*
+ * main, puts@plt, or helper/2 for the second local symbol of its name. Code with no name goes by
+ * its module: [libc.so.6]+0x2a1c0 if the unwind tables know its start, and else [libc.so.6].
+ */
+void function_name_put(struct buffer *out, const struct image *image,
+		       const struct function *function, enum name_style style);
+
+/* A place in the code. In no module, it has no image. */
+struct place {
+	const struct image *image;
+	const struct function *function; /* NULL unless it has a name */
+	uint64_t offset;		 /* into the function, or else as the record has it */
+	uint64_t vaddr;
+	bool has_vaddr;
+};
+
+struct place view_place(const struct view *view, uint32_t module, uint64_t offset);
+/* main+0x1f, [libc.so.6]+0x2a1c7 or "-". */
+void place_put(struct buffer *out, const struct place *place, enum name_style style);
+
+/* Escapes `name` and fits it into `width` columns, giving up template arguments first. */
+void name_put_fitted(struct buffer *out, struct span name, size_t width);
