@@ -289,7 +289,8 @@ class Panel {
     const block = area.hottestBlock(offset, end);
     const [first, ...others] = area.functionsIn(block?.offset ?? offset, block?.end ?? end);
     const place = `0x${area.address(Math.max(block?.offset ?? offset, 0))} in ${area.name}`;
-    const lines = [element('div', 'count', this.describeCount(block)), element('div', 'detail', place)];
+    const lines = [element('div', 'count', this.describeCount(block)),
+                   element('div', 'detail', place)];
     if (!first) return lines;
     lines.unshift(element('div', 'function', first.name));
     lines.push(element('div', 'detail', `function: ${formatSize(first.end - first.offset)}, ` +
@@ -353,13 +354,14 @@ function zoomByWheel(event) {
   wheelTravel = 0;
 }
 
-// One entry for each name, with its share of each map; the hottest first.
+// One entry for each name, such as all of a template's copies, with its share of each map.
 function listEntries() {
   const entries = new Map();
   panels.forEach((panel, index) => {
     for (const { name, share } of panel.functions) {
-      if (!entries.has(name)) entries.set(name, { name, shares: panels.map(() => 0) });
+      if (!entries.has(name)) entries.set(name, { name, shares: panels.map(() => 0), copies: 0 });
       entries.get(name).shares[index] += share;
+      entries.get(name).copies += index === 0;
     }
   });
   return [...entries.values()].sort((a, b) => Math.max(...b.shares) - Math.max(...a.shares));
@@ -380,12 +382,13 @@ function choose(name, button) {
   }
 }
 
-function listItem({ name, shares }) {
+function listItem({ name, shares, copies }) {
   const item = element('li', '');
   const button = item.appendChild(element('button', ''));
   button.title = name;
-  button.append(...shares.map(share => element('span', 'share', formatShare(share))),
-                element('span', 'name', name));
+  button.append(...shares.map(share => element('span', 'share', formatShare(share))));
+  button.appendChild(element('span', 'name')).append(element('bdi', '', name));
+  if (copies > 1) button.append(element('span', 'copies', `\u00d7${copies}`));
   button.addEventListener('click', () => choose(name, button));
   return item;
 }

@@ -14,7 +14,7 @@ EMBED_TEXT(drawing_script, "drawing.js");
 /* Lengths are in pixels. */
 enum {
 	MARGIN = 20,
-	GRID_WIDTH = 768, /* of one map alone; two get two thirds of it each */
+	GRID_WIDTH = 768, /* of one map alone; two get half of it each */
 	HEADER_HEIGHT = 88,
 	HEADING_HEIGHT = 26,
 	LEGEND_SHADE_WIDTH = 12,
@@ -67,7 +67,7 @@ static void put_legend(struct drawing *drawing, uint64_t y)
 		if (x < free_x)
 			continue;
 		buffer_printf(&drawing->scratch, "%.0f%.*s", pow(10, power % 3), power >= 3,
-			      &" kMGTPE"[power / 3]);
+			      &" KMBTPE"[power / 3]);
 		put_text(drawing, "tick", x, y + 23);
 		free_x = x + 30;
 	}
@@ -196,13 +196,13 @@ static void put_map(struct drawing *drawing, size_t index)
 void picture_write_svg(FILE *out, struct picture *picture)
 {
 	struct drawing drawing = {.picture = picture};
-	uint64_t grid_width = picture->count > 1 ? 2 * GRID_WIDTH / 3 : GRID_WIDTH, height = 0;
+	uint64_t grid_width = GRID_WIDTH / picture->count, height = 0;
 
 	picture_count(picture, picture->count > 1 ? 64 : 128, MOST_ROWS);
 	drawing.cell = MIN(MAX(grid_width / picture->settings.line_size, 2), 24);
 	drawing.grid_x = (uint64_t)picture_address_digits(picture) * CHARACTER_WIDTH + 8;
 	drawing.panel_width = drawing.grid_x + 170 +
-			      MAX(picture->settings.line_size * drawing.cell, grid_width / 2);
+			      MAX(picture->settings.line_size * drawing.cell, GRID_WIDTH / 2);
 	for (size_t i = 0; i < picture->count; i++) {
 		put_map(&drawing, i);
 		height = MAX(height, drawing.y + 2 * MARGIN);

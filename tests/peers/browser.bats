@@ -156,5 +156,5 @@ sample() {
 		click [100, 100]
 		print Math.round(svg.width.baseVal.value / svg.viewBox.baseVal.width)
 	E
-	printf '%s\n' "['tail\\n500 runs at 0x801000']" 3 | same_as got
+	printf '%s\n' "['tail\\n500 runs at 0x801200']" 3 | same_as got
 }
