@@ -66,8 +66,8 @@ has() {
 		ip 40 @@ 0x00200000
 		ip 10 @@ 0x00400000
 	E
-	has 'hot code 99% of its execution is in 256 B, of 4 MiB of code' \
-		'pages 3 of 4 KiB, or 2 of 2 MiB, hold that much'
+	has 'hot code 99% of the execution is in 256 B of its 4 MiB' \
+		'pages 99% is on 3 pages of 4 KiB, or 2 of 2 MiB'
 }
 
 # loop COUNT [ITEM...]: a 16-byte function whose loop over bytes 0 to 8 ran COUNT times.
@@ -82,7 +82,7 @@ loop() {
 	loop 30
 	pa-report -o got app.pa
 	has 'density 15.0, where BOLT wants 60: record 4.0 times as many samples' \
-		'misfits 0 traces (0.0%) cannot have run in its code'
+		'misfits 0 traces (0.0%) could not have run in this code'
 	loop 120
 	pa-report -o got app.pa
 	has 'density 60.0, where BOLT wants 60: you have recorded enough'
@@ -91,7 +91,8 @@ loop() {
 @test "traces that do not fit the code are counted, and many are a warning sign" {
 	loop 30 next:16
 	profile app <<<'trace 10 0 cond @@ 0x00001002 @@ 0x00001008 0x00001010' | pa-report -o got - app.pa
-	has 'misfits 10 traces (25.0%) cannot have run in its code' '10 (25.0%) start at no such branch' \
+	has 'misfits 10 traces (25.0%) could not have run in this code' \
+		'10 (25.0%) came from no branch instruction' \
 		'That is too many: is this the very file that ran?'
 }
 

@@ -68,8 +68,7 @@ static void put_lasting_name(struct buffer *out, const struct hot_function *hot)
 		function_name_put(out, hot->image, NULL, NAME_MANGLED);
 		return;
 	}
-	const struct symbol *symbol = function_symbol(hot->image, hot->function);
-	struct span name = span_of(symbol ? symbol->name : hot->function->name);
+	struct span name = function_plain_name(hot->image, hot->function);
 
 	for (size_t i = 0; i < COUNT_OF(marks); i++) {
 		const char *mark = span_find(name, marks[i]);

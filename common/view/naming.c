@@ -60,14 +60,14 @@ static void put_offset(struct buffer *out, uint64_t offset)
 	buffer_put_hex(out, offset, 1);
 }
 
-/* Lower is better: exported, with no version, and with few underscores in front. */
+/* Lower is better: exported, and with few underscores in front. */
 static size_t obscurity(const struct symbol *symbol)
 {
-	return (symbol->number ? 1000 : 0) + (strchr(symbol->name, '@') ? 2000 : 0) +
-	       strspn(symbol->name, "_");
+	return (symbol->number ? 1000 : 0) + strspn(symbol->name, "_");
 }
 
-const struct symbol *function_symbol(const struct image *image, const struct function *function)
+static const struct symbol *plainest_alias(const struct image *image,
+					   const struct function *function)
 {
 	const struct symbols *symbols = &image->functions.symbols;
 
@@ -82,6 +82,14 @@ const struct symbol *function_symbol(const struct image *image, const struct fun
 	return best;
 }
 
+struct span function_plain_name(const struct image *image, const struct function *function)
+{
+	const struct symbol *symbol = plainest_alias(image, function);
+	struct span name = span_of(symbol ? symbol->name : function->name);
+
+	return *name.at == '@' ? name : span_take_until(&name, '@');
+}
+
 void function_name_put(struct buffer *out, const struct image *image,
 		       const struct function *function, enum name_style style)
 {
@@ -93,9 +101,11 @@ void function_name_put(struct buffer *out, const struct image *image,
 			put_offset(out, file_off);
 		return;
 	}
-	const struct symbol *symbol = function_symbol(image, function);
+	const struct symbol *symbol = plainest_alias(image, function);
+	char *name = xspandup(function_plain_name(image, function));
 
-	symbol_name_put(out, symbol ? symbol->name : function->name, style);
+	symbol_name_put(out, name, style);
+	free(name);
 	if (symbol && symbol->number > 1)
 		buffer_printf(out, "/%u", symbol->number);
 	if (function->origin == ORIGIN_PLT_SLOT)

@@ -17,8 +17,8 @@ static inline bool function_has_name(const struct function *function)
 	return function && *function->name;
 }
 
-/* Of its aliases, the one that people know: malloc, not __GI___libc_malloc. NULL if none. */
-const struct symbol *function_symbol(const struct image *image, const struct function *function);
+/* Of its aliases, the one that people know: malloc, not __GI___libc_malloc or malloc@@V1. */
+struct span function_plain_name(const struct image *image, const struct function *function);
 
 /*
  * main, puts@plt, or helper/2 for the second local symbol of its name. Code with no name goes by

@@ -221,12 +221,13 @@ static void put_footprint(struct buffer *text, const struct subject *subject)
 {
 	const struct footprint *hot = &subject->footprint;
 
-	buffer_printf(text, "  hot code  99%% of its execution is in %s",
+	buffer_printf(text, "  hot code  99%% of the execution is in %s",
 		      figure_size(hot->bytes).text);
 	if (subject->code_size)
-		buffer_printf(text, ", of %s of code", figure_size(subject->code_size).text);
-	buffer_printf(text, "\n  pages     %s of 4 KiB, or %s of 2 MiB, hold that much\n",
-		      figure_count(hot->pages).text, figure_count(hot->huge_pages).text);
+		buffer_printf(text, " of its %s", figure_size(subject->code_size).text);
+	buffer_printf(text, "\n  pages     99%% is on %s page%s of 4 KiB, or %s of 2 MiB\n",
+		      figure_count(hot->pages).text, plural(hot->pages),
+		      figure_count(hot->huge_pages).text);
 }
 
 static void put_fit(struct buffer *text, const struct assessment *fit)
@@ -234,11 +235,11 @@ static void put_fit(struct buffer *text, const struct assessment *fit)
 	double runs = percent((double)fit->mismatching, (double)fit->runs);
 	double branches = percent((double)fit->misplaced, (double)fit->branches);
 
-	buffer_printf(text, "  misfits   %s trace%s (%s) cannot have run in its code\n",
+	buffer_printf(text, "  misfits   %s trace%s (%s) could not have run in this code\n",
 		      figure_count(fit->mismatching).text, plural(fit->mismatching),
 		      figure_percent(runs).text);
 	if (fit->misplaced)
-		buffer_printf(text, "            %s (%s) start at no such branch\n",
+		buffer_printf(text, "            %s (%s) came from no branch instruction\n",
 			      figure_count(fit->misplaced).text, figure_percent(branches).text);
 	if (MAX(runs, branches) > MISFIT_WORRYING)
 		buffer_put(text, "            That is too many: is this the very file that ran?\n");
