@@ -55,6 +55,7 @@ ran() {
 }
 
 # A name that would act in a page, in a terminal or in a field, were it not kept as text.
+# shellcheck disable=SC2034 # for the tests
 HOSTILE=$'</script><script>document.title=\'owned\'</script><img src=x onerror=alert(1)> "q" &amp; ]]>\e[31m'
 
 # on_terminal COMMAND: what the shell command prints to a terminal.

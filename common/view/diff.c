@@ -80,39 +80,25 @@ static void put_lasting_name(struct buffer *out, const struct hot_function *hot)
 	buffer_put(out, hot->function->origin == ORIGIN_PLT_SLOT ? "@plt" : "");
 }
 
-/* By the number of a function's name, the shares that were not compared by address. */
-struct unmatched {
-	double shares[SIDES];
-};
-
-struct comparison {
-	struct diff *diff;
-	const struct view *views;
-	ARRAY(struct unmatched) by_name;
-};
-
-static void add_functions(struct comparison *comparison, enum side side, const struct image *image,
-			  bool by_name)
+static void add_functions(struct diff *diff, enum side side, const struct view *view,
+			  const struct image *image, bool by_name)
 {
-	struct diff *diff = comparison->diff;
 	hot_function_list functions = {0};
 	struct buffer name = {0};
 
 	image_add_hot_functions(image, &functions);
 	ARRAY_EACH(hot, functions) {
-		double share = percent(hot->weight, comparison->views[side].weight);
+		double share = percent(hot->weight, view->weight);
 
 		name.count = 0;
 		put_lasting_name(&name, hot);
 		uint32_t number = names_add(&diff->names, buffer_span(&name));
 
-		if (number == diff->movements.count) {
+		if (number == diff->movements.count)
 			*ARRAY_PUSH(diff->movements) =
 				(struct movement){names_string(&diff->names, number)};
-			*ARRAY_PUSH(comparison->by_name) = (struct unmatched){0};
-		}
 		diff->movements.items[number].shares[side] += share;
-		comparison->by_name.items[number].shares[side] += by_name ? share : 0;
+		diff->movements.items[number].shares_by_name[side] += by_name ? share : 0;
 	}
 	ARRAY_RELEASE(functions);
 	buffer_release(&name);
@@ -140,10 +126,10 @@ static bool has_label(const struct view *view, const struct image *like)
 	return false;
 }
 
-static void add_side(struct comparison *comparison, enum side side, enum matching matching)
+static void add_side(struct diff *diff, const struct view views[SIDES], enum side side,
+		     enum matching matching)
 {
-	const struct view *view = &comparison->views[side], *other = &comparison->views[!side];
-	struct diff *diff = comparison->diff;
+	const struct view *view = &views[side], *other = &views[!side];
 
 	ARRAY_EACH(each, view->images) {
 		const struct image *image = *each, *twin = twin_of(image, view, other);
@@ -155,10 +141,10 @@ static void add_side(struct comparison *comparison, enum side side, enum matchin
 			if (has_label(other, image) || 2 * image->weight > view->weight)
 				complain_of_no_file(image, view, side);
 		}
-		add_functions(comparison, side, image, by_name);
+		add_functions(diff, side, view, image, by_name);
 		diff->by_address |= by_address;
 		if (by_address && side == SIDE_OLD)
-			diff->overlap += overlap_of_runs(image, twin, comparison->views);
+			diff->overlap += overlap_of_runs(image, twin, views);
 	}
 }
 
@@ -192,27 +178,25 @@ static enum matching settle_matching(const struct view views[SIDES], enum matchi
 
 void diff_init(struct diff *diff, const struct view views[SIDES], enum matching matching)
 {
-	struct comparison comparison = {diff, views};
-
 	timing_phase("compare");
 	*diff = (struct diff){0};
 	for (enum side side = SIDE_OLD; side < SIDES; side++)
 		if (views[side].weight <= 0)
 			die("nothing ran in the %s profile", side ? "new" : "old");
 	matching = settle_matching(views, matching);
-	add_side(&comparison, SIDE_OLD, matching);
-	add_side(&comparison, SIDE_NEW, matching);
+	add_side(diff, views, SIDE_OLD, matching);
+	add_side(diff, views, SIDE_NEW, matching);
 	if (matching == MATCH_ADDRESS && !diff->by_address)
 		die("the profiles are of different builds, which cannot be compared by address");
-	ARRAY_EACH(function, comparison.by_name) {
-		double shared = fmin(function->shares[SIDE_OLD], function->shares[SIDE_NEW]);
+	ARRAY_EACH(function, diff->movements) {
+		double shared = fmin(function->shares_by_name[SIDE_OLD],
+				     function->shares_by_name[SIDE_NEW]);
 
 		diff->overlap += shared;
 		diff->by_function |= shared > 0;
 	}
 	diff->overlap = round(100 * diff->overlap) / 100;
 	ARRAY_SORT(diff->movements, larger_change_first);
-	ARRAY_RELEASE(comparison.by_name);
 }
 
 static void put_movement(struct buffer *text, const struct movement *movement, unsigned columns)

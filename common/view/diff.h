@@ -21,6 +21,7 @@ enum side {
 struct movement {
 	const char *name; /* mangled */
 	double shares[SIDES];
+	double shares_by_name[SIDES]; /* the part that is not compared by address */
 };
 
 struct diff {

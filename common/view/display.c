@@ -24,11 +24,8 @@ struct figure figure_size(uint64_t bytes)
 {
 	static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
 	struct figure figure;
-	double size = (double)bytes;
-	size_t unit = 0;
-
-	for (; size >= 1024; size /= 1024)
-		unit++;
+	int unit = (63 - __builtin_clzll(bytes | 1)) / 10;
+	double size = (double)bytes / (double)(UINT64_C(1) << 10 * unit);
 	int decimals = size < 100 && size > (double)(unsigned)size;
 
 	snprintf(figure.text, sizeof(figure.text), "%.*f %s", decimals, size, units[unit]);

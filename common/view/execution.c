@@ -83,7 +83,7 @@ void view_weigh(struct view *view)
 	timing_phase("weigh");
 	view->measure = profile_measure(&view->profile);
 	ARRAY_EACH(record, view->profile.records) {
-		struct code_run run;
+		struct code_run run = {0};
 		uint32_t module = record_run(record, view->measure, &run);
 		struct image *image = view->by_module[module];
 		uint64_t start;

@@ -54,7 +54,7 @@ static void open_rect(struct drawing *drawing, uint64_t x, uint64_t y, uint64_t 
 
 static void put_legend(struct drawing *drawing, uint64_t y)
 {
-	uint64_t width = SHADES * LEGEND_SHADE_WIDTH, free_x = 0;
+	uint64_t width = (uint64_t)SHADES * LEGEND_SHADE_WIDTH, free_x = 0;
 	int power = 0;
 
 	for (unsigned shade = 0; shade < SHADES; shade++) {
@@ -205,7 +205,7 @@ void picture_write_svg(FILE *out, struct picture *picture)
 			      MAX(picture->settings.line_size * drawing.cell, GRID_WIDTH / 2);
 	for (size_t i = 0; i < picture->count; i++) {
 		put_map(&drawing, i);
-		height = MAX(height, drawing.y + 2 * MARGIN);
+		height = MAX(height, MARGIN + drawing.y + MARGIN);
 	}
 	uint64_t width = MARGIN + picture->count * (drawing.panel_width + MARGIN);
 
