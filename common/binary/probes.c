@@ -33,7 +33,8 @@ struct reader {
 	const struct probe_sections *sections;
 	struct probe_table *table;
 	uint64_t vaddr;
-	uint64_t symbol; /* the GUID that the next step starts from, or 0 */
+	uint64_t function; /* the GUID of the outermost body */
+	uint64_t symbol;   /* the GUID that the next step starts from, or 0 */
 	bool placed;
 	const char *fault;
 };
@@ -52,8 +53,8 @@ static void read_address(struct reader *reader, bool is_step)
 		reader->placed = reader->vaddr;
 	} else {
 		if (reader->symbol) {
-			reader->vaddr =
-				reader->sections->place(reader->sections->context, reader->symbol);
+			reader->vaddr = reader->sections->place(reader->sections->context,
+								reader->function, reader->symbol);
 			reader->placed = reader->vaddr;
 		}
 		reader->vaddr += (uint64_t)cursor_sleb128(&reader->in);
@@ -94,7 +95,7 @@ static void read_body(struct reader *reader, uint32_t caller, uint32_t site, uns
 		return;
 	}
 	if (caller == PROBE_NO_CALLER)
-		reader->symbol = guid;
+		reader->function = reader->symbol = guid;
 	*ARRAY_PUSH(table->bodies) =
 		(struct probe_body){(uint32_t)*function, caller, site, first_probe};
 	for (; probes && !in->failed; probes--)

@@ -34,8 +34,11 @@ struct probe_table {
 struct probe_sections {
 	struct span functions; /* .pseudo_probe_desc */
 	struct span probes;    /* .pseudo_probe */
-	/* Gives the address of the symbol with that GUID, or 0 to leave its probes out. */
-	uint64_t (*place)(void *context, uint64_t guid);
+	/*
+	 * Gives the address of the symbol that a function's probes lie in, or 0 to leave them out.
+	 * Both are GUIDs, which differ for a clone, or for code inlined without a trace.
+	 */
+	uint64_t (*place)(void *context, uint64_t function, uint64_t symbol);
 	void *context;
 };
 

@@ -7,23 +7,26 @@ enum {
 	ENTRY_PROBE = 1
 };
 
-/* The symbols of the touched routines, by GUID. Namesakes follow each other in address order. */
+/* The touched routines and their symbols, by GUID. Namesakes follow each other in address order. */
 struct starts {
+	struct map routines;
 	ARRAY(struct sort_key) symbols;
 };
 
 /* The linker keeps code and probes in one order, so the Nth body of a name is the Nth symbol's. */
-static uint64_t take_start(void *context, uint64_t guid)
+static uint64_t take_start(void *context, uint64_t function, uint64_t guid)
 {
 	struct starts *starts = context;
 	size_t index = ARRAY_COUNT_BELOW(starts->symbols, key, guid);
 
+	if (!map_find(&starts->routines, function))
+		return 0;
 	for (; index < starts->symbols.count && starts->symbols.items[index].key == guid; index++) {
 		struct sort_key *symbol = &starts->symbols.items[index];
 		uint64_t vaddr = symbol->item;
 		bool is_last = index + 1 == starts->symbols.count || symbol[1].key != guid;
 
-		if (!is_last)
+		if (!is_last && function == guid)
 			symbol->item = 0;
 		if (vaddr)
 			return vaddr;
@@ -49,9 +52,12 @@ static void read_probes(struct probe_table *table, const struct program *program
 	ARRAY_EACH(symbol, program->code.symbols.list) {
 		const struct part *part = program_part(program, symbol->vaddr);
 
-		if (part && part->routine->touched && part->start == symbol->vaddr)
-			*ARRAY_PUSH(starts.symbols) =
-				(struct sort_key){guid_of(span_of(symbol->name)), symbol->vaddr};
+		if (!part || !part->routine->touched || part->start != symbol->vaddr)
+			continue;
+		map_insert(&starts.routines, part->routine->guid);
+		map_insert(&starts.routines, guid_of(name_of_owner(symbol->name)));
+		*ARRAY_PUSH(starts.symbols) =
+			(struct sort_key){guid_of(span_of(symbol->name)), symbol->vaddr};
 	}
 	sort_keys(starts.symbols.items, starts.symbols.count);
 
@@ -61,6 +67,7 @@ static void read_probes(struct probe_table *table, const struct program *program
 	const char *fault = probe_table_read(table, &sections);
 
 	ARRAY_RELEASE(starts.symbols);
+	map_release(&starts.routines);
 	if (fault)
 		die("%s: cannot read its pseudo probes: %s; --ignore-probes uses its DWARF instead",
 		    printable(program->file->path), fault);

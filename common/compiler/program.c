@@ -167,17 +167,6 @@ static int compare_parts(const void *left, const void *right)
 	return a->start != b->start ? COMPARE(a->start, b->start) : COMPARE(a->order, b->order);
 }
 
-/* The name of the routine that a symbol is a piece or a clone of. */
-static struct span owner_of(const char *symbol)
-{
-	static const char *const pieces[] = {".cleanup", ".destroy", ".resume", ".cold", ".warm"};
-	struct span name = span_of(symbol);
-
-	for (size_t i = 0; i < COUNT_OF(pieces); i++)
-		span_drop_suffix(&name, pieces[i]);
-	return name_trimmed(name);
-}
-
 /* Probes need no DWARF, so symbols stand in for it. */
 static void add_symbol_parts(struct program *program)
 {
@@ -189,7 +178,7 @@ static void add_symbol_parts(struct program *program)
 			continue;
 		last = symbol->vaddr;
 		if (!find_part(program->parts.items, from_dwarf, last))
-			add_part(program, last, last + symbol->size, owner_of(symbol->name));
+			add_part(program, last, last + symbol->size, name_of_owner(symbol->name));
 	}
 	ARRAY_SORT(program->parts, compare_parts);
 }

@@ -36,3 +36,13 @@ struct span name_trimmed(struct span name)
 {
 	return without_numbered(without_numbered(name, ".llvm"), ".part");
 }
+
+struct span name_of_owner(const char *symbol)
+{
+	static const char *const pieces[] = {".cleanup", ".destroy", ".resume", ".cold", ".warm"};
+	struct span name = span_of(symbol);
+
+	for (size_t i = 0; i < COUNT_OF(pieces); i++)
+		span_drop_suffix(&name, pieces[i]);
+	return name_trimmed(name);
+}

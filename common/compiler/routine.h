@@ -25,6 +25,8 @@ void routines_release(struct routines *routines);
 
 /* A name without the .llvm.N and .part.N that optimisers append. */
 struct span name_trimmed(struct span name);
+/* The name of the routine that a symbol is a piece or a clone of. */
+struct span name_of_owner(const char *symbol);
 
 /* A place in a routine: a line counted from its first, or a probe; and a discriminator. */
 static inline uint64_t location_make(uint32_t line, uint32_t discriminator)
