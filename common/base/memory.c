@@ -64,7 +64,8 @@ void memory_prefer_huge(void *start, size_t size)
 
 void *array_grow(void *items, size_t *capacity, size_t needed, size_t item_size)
 {
-	size_t grown = MAX(MAX(needed, 8), 2 * *capacity);
+	/* Trees have arrays by the million, most of them with an item or two. */
+	size_t grown = MAX(MAX(needed, 32 / item_size), 2 * *capacity);
 
 	items = xreallocarray(items, grown, item_size);
 	memory_prefer_huge(items, grown * item_size);
