@@ -25,6 +25,12 @@ uint64_t *map_find(const struct map *map, uint64_t key)
 	return slot && slot->used ? &slot->value : NULL;
 }
 
+void map_prefetch(const struct map *map, uint64_t key)
+{
+	if (map->count)
+		__builtin_prefetch(&map->slots[home_of(map, key)]);
+}
+
 static void grow(struct map *map)
 {
 	struct map old = *map;

@@ -20,5 +20,7 @@ struct map {
 uint64_t *map_find(const struct map *map, uint64_t key);
 /* The same, but an absent key is added with the value 0. */
 uint64_t *map_insert(struct map *map, uint64_t key);
+/* Starts to fetch the key's slot into the cache. */
+void map_prefetch(const struct map *map, uint64_t key);
 void map_remove(struct map *map, uint64_t key);
 void map_release(struct map *map);

@@ -58,6 +58,24 @@ void timing_phase(const char *name)
 	current->name = name;
 }
 
+void timing_split(const char *name, double cpu)
+{
+	struct phase *whole = current;
+
+	timing_phase(name);
+	double wall = whole->cpu > 0 ? whole->wall * cpu / whole->cpu : 0;
+
+	whole->wall -= wall;
+	whole->cpu -= cpu;
+	current->wall += wall;
+	current->cpu += cpu;
+}
+
+double timing_thread_seconds(void)
+{
+	return timings_wanted ? seconds(CLOCK_THREAD_CPUTIME_ID) : 0;
+}
+
 static void print_phase(const struct phase *phase)
 {
 	fprintf(stderr, "%s: %-22s %7.3f s wall %7.3f s CPU %7.1f MiB peak\n", program_name,

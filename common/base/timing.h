@@ -8,6 +8,11 @@ extern bool timings_wanted;
 
 /* Ends the current phase and starts another. Phases of one name add up. Main thread only. */
 void timing_phase(const char *name);
+/* Ends the current phase, of which `cpu` seconds were really another's, as was that share of its
+ * wall time. */
+void timing_split(const char *name, double cpu);
+/* The calling thread's CPU time, to measure such work; 0 without --timings. */
+double timing_thread_seconds(void);
 void timing_report(void);
 
 /* Readers call these as they go, from any thread. */
