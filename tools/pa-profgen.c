@@ -45,26 +45,25 @@ static const struct cli cli = {
 
 static void generate_for_binary(char **operands)
 {
-	struct generator generator = {settings};
-	struct profile profile = {0};
-	struct elf_file file;
-	struct target target;
+	/* These last until the exit: freeing a tree of contexts takes an eighth of the run. */
+	static struct generator generator;
+	static struct profile profile;
+	static struct elf_file file;
+	static struct target target;
 
+	generator.settings = settings;
 	timing_phase("binary");
 	target_open_binary(&file);
 	locate_debug_file(&file);
 	/* In a pipe, this is done while the tool before us is still reading. */
 	generator_study(&generator, &file);
+	timing_phase("read");
 	profile_load(&profile, operands);
 	timing_phase("generate");
 	target_bind(&target, &profile, &file);
 	generator_count(&generator, &profile, &target);
 	timing_phase("write");
 	generator_write(&generator, cli_output());
-	generator_release(&generator);
-	target_release(&target);
-	profile_release(&profile);
-	elf_file_release(&file);
 }
 
 static void prepare_module(void *generator, const struct profile *profile,
@@ -89,6 +88,7 @@ static void generate_for_all(char **operands)
 	struct generator generator = {settings};
 	struct profile profile = {0};
 
+	timing_phase("read");
 	profile_load(&profile, operands);
 	timing_phase("generate");
 	each_module_write(&profile,

@@ -25,7 +25,9 @@ int main(int argc, char **argv)
 	locate_debug_file(&file);
 	unwind_begin(&file);
 	profile_write_start(cli_output());
+	timing_phase("parse and aggregate");
 	fold_operands(&unwind_fold, operands, &profile);
+	timing_split("unwind", unwind_seconds());
 	/* Only now is every build id known, and every module that might be the binary. */
 	if (profile.records.count) {
 		target_bind(&target, &profile, &file);

@@ -1,271 +1,237 @@
 #include "compiler/unwind.h"
 
-#include "binary/debug_info.h"
-#include "compiler/counts.h"
+#include "base/timing.h"
+#include "compiler/points.h"
 
+/* Lists of callers are numbered as they are first met. */
 enum {
 	NO_CALLERS = 0
 };
 
-/* What all threads share. */
-static struct {
-	struct sweep code;
-	struct debug_info *debug; /* or NULL */
-	pthread_mutex_t debug_lock;
-} binary = {.debug_lock = PTHREAD_MUTEX_INITIALIZER};
-
-/* An address in both its forms. Outside the binary's instructions, `vaddr` is OUTSIDE. */
-struct point {
-	uint64_t vaddr, spot;
-	unsigned mark;
-};
-
-/* A list of callers: a call, within another list. Lists are numbered from 1. */
+/* A list is its innermost call and the list outside that. */
 struct link {
-	uint64_t outer, call_spot;
+	uint32_t outer, call;
 };
 
 /* A caller on the stack that is being unwound, and the list that ends with it. */
 struct caller {
-	uint64_t vaddr; /* OUTSIDE for any number of frames elsewhere; 0 if it is no call */
-	uint32_t list;
+	uint32_t call; /* POINT_OUTSIDE for any number of frames elsewhere */
+	uint32_t outer, list;
 };
 
-/* The key of a count. It has no padding, since its bytes are hashed. */
-struct item {
-	uint64_t from_spot, to_spot;
-	uint32_t list, kind;
+/* A range or a branch, between two points. */
+struct passage {
+	uint32_t from, to;
+	bool is_branch, is_possible;
 };
 
+/* Everything is numbered, so that the tables that are hit at each entry have one-word keys. */
 struct unwinder {
-	ARRAY(struct target_module) modules; /* by number, as far as batches have shown them */
-	ARRAY(bool) is_other_build;
-	struct map unsure; /* by address: 1 + whether a chain cannot be trusted there */
-	struct names links;
-	struct counters items;
-	ARRAY(struct caller) stack; /* outermost first */
-	ARRAY(struct point) calls;  /* of the chain, innermost first */
+	struct points points;
+	ARRAY(struct link) links;
+	ARRAY(struct passage) passages;
+	struct map link_numbers, passage_numbers;
+	struct map counts;	 /* by list and passage */
+	ARRAY(uint64_t) pending; /* this sample's keys in `counts`, whose slots are being fetched */
+	ARRAY(struct caller) stack; /* outermost first; past `depth`, what stood there last */
+	size_t depth;
+	double seconds;
 };
+
+static struct point_source binary;
+static _Atomic uint64_t microseconds;
 
 void unwind_begin(const struct elf_file *file)
 {
-	sweep_init(&binary.code, file);
-	if (debug_info_present(file))
-		binary.debug = debug_info_open(file);
-	else if (!binary.code.symbols.list.count)
-		die("%s is stripped, so its functions are unknown; name its debug file with --debug-binary",
-		    printable(file->path));
+	point_source_init(&binary, file);
+}
+
+double unwind_seconds(void)
+{
+	return (double)microseconds / 1e6;
 }
 
 void unwind_end(void)
 {
-	debug_info_close(binary.debug);
-	sweep_release(&binary.code);
+	point_source_release(&binary);
 }
 
 static void *start(void)
 {
 	struct unwinder *unwinder = xcalloc(1, sizeof(*unwinder));
 
-	*ARRAY_PUSH(unwinder->modules) = (struct target_module){0};
-	*ARRAY_PUSH(unwinder->is_other_build) = false;
+	points_init(&unwinder->points, &binary);
+	*ARRAY_PUSH(unwinder->links) = (struct link){NO_CALLERS, POINT_NONE};
 	return unwinder;
 }
 
-static void learn_modules(struct unwinder *unwinder, const struct batch *batch)
+static uint64_t key_of(uint32_t high, uint32_t low)
 {
-	while (unwinder->modules.count <= batch->modules.count) {
-		const struct module *module = &batch->modules.items[unwinder->modules.count - 1];
-		enum fit fit = module_fit(module, binary.code.file);
+	return (uint64_t)high << 32 | low;
+}
 
-		*ARRAY_PUSH(unwinder->is_other_build) = fit == FIT_OTHER_BUILD;
-		*ARRAY_PUSH(unwinder->modules) =
-			fit > FIT_OTHER_BUILD ? target_module_of(module, binary.code.file)
-					      : (struct target_module){0};
+static const struct point *point(const struct unwinder *unwinder, uint32_t number)
+{
+	return &unwinder->points.list.items[number];
+}
+
+static struct caller innermost(const struct unwinder *unwinder)
+{
+	size_t depth = unwinder->depth;
+
+	return depth ? unwinder->stack.items[depth - 1] : (struct caller){POINT_NONE};
+}
+
+static uint32_t list_within(struct unwinder *unwinder, uint32_t outer, uint32_t call)
+{
+	uint64_t *number = map_insert(&unwinder->link_numbers, key_of(outer, call));
+
+	if (!*number) {
+		*number = unwinder->links.count;
+		*ARRAY_PUSH(unwinder->links) = (struct link){outer, call};
 	}
+	return (uint32_t)*number;
 }
 
-static struct point point_at(const struct unwinder *unwinder, uint64_t spot)
+/* The compiler cannot see through other modules, so a list starts afresh inside each. */
+static void push_call(struct unwinder *unwinder, uint32_t call)
 {
-	struct target target = {binary.code.file, unwinder->modules.items};
-	struct point point = {.spot = spot & ~SPOT_KERNEL};
+	uint32_t outer = innermost(unwinder).list;
 
-	if (target_vaddr(&target, spot_module(spot), spot_offset(spot), &point.vaddr))
-		point.mark = sweep_mark(&binary.code, point.vaddr);
-	return point.mark ? point : (struct point){OUTSIDE};
+	if (unwinder->depth == unwinder->stack.count)
+		*ARRAY_PUSH(unwinder->stack) = (struct caller){0};
+
+	struct caller *caller = &unwinder->stack.items[unwinder->depth++];
+
+	/* Successive samples share their outer frames. */
+	if (caller->call == call && caller->outer == outer)
+		return;
+	*caller = (struct caller){call, outer, call == POINT_NONE ? outer : NO_CALLERS};
+	if (call != POINT_NONE && call != POINT_OUTSIDE)
+		caller->list = list_within(unwinder, outer, call);
 }
 
-/* The call that returns to a point, which is outside if the point is. With none, `vaddr` is 0. */
-static struct point call_before(struct point point)
+/* A frame that follows no call has gone astray, and so have those outside it. */
+static void load_chain(struct unwinder *unwinder, const struct frame *frames, size_t count,
+		       uint32_t ip)
 {
-	if (point.vaddr == OUTSIDE)
-		return point;
-	uint64_t call = sweep_call_before(&binary.code, point.vaddr);
+	unwinder->depth = 0;
+	while (--count) {
+		uint32_t frame = points_find(&unwinder->points, frames[count].address);
+		uint32_t call = point(unwinder, frame)->call_before;
 
-	return (struct point){call, point.spot - (point.vaddr - call)};
-}
-
-struct prologue_query {
-	uint64_t vaddr, before;
-	bool answer;
-};
-
-static bool starts_function(uint64_t vaddr)
-{
-	if (binary.debug) {
-		const struct function_part *part = debug_info_part(binary.debug, vaddr);
-
-		return part && part->start == vaddr;
+		if (call == POINT_NONE)
+			unwinder->depth = 0;
+		else if (call != POINT_OUTSIDE || innermost(unwinder).call != POINT_OUTSIDE)
+			push_call(unwinder, call);
 	}
-	const struct symbols *symbols = &binary.code.symbols;
-	size_t index = symbols_from(symbols, vaddr);
-
-	return index < symbols->list.count && symbols->list.items[index].vaddr == vaddr &&
-	       symbols->list.items[index].type == STT_FUNC;
+	if (ip == POINT_OUTSIDE && innermost(unwinder).call == POINT_OUTSIDE)
+		unwinder->depth--;
 }
 
-static void answer_query(void *context)
+/* Changes the callers to what they were before a branch. What comes from outside is a return if it
+ * lands after a call, and otherwise a call. */
+static void undo_branch(struct unwinder *unwinder, uint32_t from, uint32_t to)
 {
-	struct prologue_query *query = context;
+	uint32_t call = point(unwinder, to)->call_before;
 
-	query->answer = starts_function(query->vaddr) || starts_function(query->before);
+	if (point(unwinder, from)->mark & MARK_RETURN ||
+	    (from == POINT_OUTSIDE && call != POINT_NONE))
+		push_call(unwinder, call);
+	else if (innermost(unwinder).call == from)
+		unwinder->depth--;
 }
 
-static bool is_in_prologue(uint64_t vaddr)
+static bool can_run(const struct point *first, const struct point *last)
 {
-	struct prologue_query query = {vaddr, sweep_before(&binary.code, vaddr)};
-	struct failure failure;
-
-	pthread_mutex_lock(&binary.debug_lock);
-	bool answered = attempt(answer_query, &query, &failure);
-
-	pthread_mutex_unlock(&binary.debug_lock);
-	if (!answered)
-		die("%s", failure.message);
-	return query.answer;
+	return spot_module(first->spot) == spot_module(last->spot) &&
+	       sweep_runs_straight(&binary.code, first->vaddr, last->vaddr);
 }
 
-/* At either end of a function its frame is not in place, so the chain lacks its caller. */
-static bool is_unsure(struct unwinder *unwinder, struct point ip)
+/* False for a range that the code cannot have run through. */
+static bool count_passage(struct unwinder *unwinder, struct passage passage)
 {
-	if (ip.vaddr == OUTSIDE)
+	uint64_t *number = map_insert(&unwinder->passage_numbers,
+				      key_of(passage.from, 2 * passage.to + passage.is_branch));
+
+	if (!*number) {
+		passage.is_possible = passage.is_branch || can_run(point(unwinder, passage.from),
+								   point(unwinder, passage.to));
+		*ARRAY_PUSH(unwinder->passages) = passage;
+		*number = unwinder->passages.count;
+	}
+	if (!unwinder->passages.items[*number - 1].is_possible)
 		return false;
 
-	uint64_t *known = map_insert(&unwinder->unsure, ip.vaddr);
-	unsigned next = sweep_mark(&binary.code, ip.vaddr + (ip.mark & MARK_LENGTH));
+	uint32_t list = passage.from == POINT_OUTSIDE ? NO_CALLERS : innermost(unwinder).list;
+	uint64_t key = key_of(list, (uint32_t)*number - 1);
 
-	if (!*known)
-		*known = 1 + ((ip.mark | next) & MARK_RETURN || is_in_prologue(ip.vaddr));
-	return *known - 1;
-}
-
-#define BYTES_OF(object) ((struct span){(const char *)&(object), (const char *)(&(object) + 1)})
-
-static uint32_t current_list(const struct unwinder *unwinder)
-{
-	return unwinder->stack.count ? unwinder->stack.items[unwinder->stack.count - 1].list
-				     : NO_CALLERS;
-}
-
-/* The compiler cannot see through other modules, so a context starts afresh inside each. */
-static void push_caller(struct unwinder *unwinder, struct point call)
-{
-	struct link link = {current_list(unwinder), call.spot};
-	struct caller caller = {call.vaddr, (uint32_t)link.outer};
-
-	if (call.vaddr == OUTSIDE)
-		caller.list = NO_CALLERS;
-	else if (call.vaddr)
-		caller.list = 1 + names_add(&unwinder->links, BYTES_OF(link));
-	*ARRAY_PUSH(unwinder->stack) = caller;
-}
-
-/* The chain ends at a frame that follows no call, since it has gone astray there. */
-static void load_chain(struct unwinder *unwinder, const struct frame *frames, size_t count)
-{
-	bool was_outside = point_at(unwinder, frames[0].address).vaddr == OUTSIDE;
-
-	unwinder->calls.count = unwinder->stack.count = 0;
-	for (size_t i = 1; i < count; i++) {
-		struct point call = call_before(point_at(unwinder, frames[i].address));
-
-		if (!call.vaddr)
-			break;
-		if (call.vaddr != OUTSIDE || !was_outside)
-			*ARRAY_PUSH(unwinder->calls) = call;
-		was_outside = call.vaddr == OUTSIDE;
-	}
-	while (unwinder->calls.count)
-		push_caller(unwinder, unwinder->calls.items[--unwinder->calls.count]);
-}
-
-/* Changes the callers to what they were before a branch. */
-static void undo_branch(struct unwinder *unwinder, struct point from, struct point to)
-{
-	bool enters = from.vaddr == OUTSIDE;
-	struct point call = enters || from.mark & MARK_RETURN ? call_before(to) : (struct point){0};
-	size_t depth = unwinder->stack.count;
-
-	if (from.mark & MARK_RETURN || (enters && call.vaddr))
-		push_caller(unwinder, call);
-	else if ((enters || from.mark & MARK_CALL) && depth &&
-		 unwinder->stack.items[depth - 1].vaddr == from.vaddr)
-		unwinder->stack.count--;
-}
-
-static void count_item(struct unwinder *unwinder, enum kind kind, struct point from,
-		       struct point to, uint64_t repeats)
-{
-	struct item item = {from.spot, to.spot,
-			    from.vaddr == OUTSIDE ? NO_CALLERS : current_list(unwinder), kind};
-
-	counters_add(&unwinder->items, BYTES_OF(item), repeats);
-}
-
-/* False if the code cannot have run from one to the other, as when an interrupt came between. */
-static bool count_range(struct unwinder *unwinder, struct point first, struct point last,
-			uint64_t repeats)
-{
-	if (first.vaddr == OUTSIDE || last.vaddr == OUTSIDE)
-		return first.vaddr == last.vaddr;
-	if (spot_module(first.spot) != spot_module(last.spot) ||
-	    !sweep_runs_straight(&binary.code, first.vaddr, last.vaddr))
-		return false;
-	count_item(unwinder, KIND_RANGE, first, last, repeats);
+	map_prefetch(&unwinder->counts, key);
+	*ARRAY_PUSH(unwinder->pending) = key;
 	return true;
+}
+
+static void add_pending(struct unwinder *unwinder, uint64_t repeats)
+{
+	ARRAY_EACH(key, unwinder->pending) {
+		uint64_t *count = map_insert(&unwinder->counts, *key);
+
+		*count = count_add(*count, repeats);
+	}
+	unwinder->pending.count = 0;
+}
+
+/* False if something came between the two, such as an interrupt. */
+static bool count_range(struct unwinder *unwinder, uint32_t first, uint32_t last)
+{
+	if (first == POINT_OUTSIDE || last == POINT_OUTSIDE)
+		return first == last;
+	return count_passage(unwinder, (struct passage){first, last});
 }
 
 /* Returns whether any entry touches the binary. After a gap, the callers are unknown for good. */
 static bool unwind_entries(struct unwinder *unwinder, const struct entry *entries,
 			   const struct sample *sample)
 {
-	struct point newer = {0};
+	uint32_t newer = POINT_NONE;
 	bool has_gap = false;
 
 	for (const struct entry *entry = entries; entry < entries + sample->entry_count; entry++) {
-		struct point from = point_at(unwinder, entry->from),
-			     to = point_at(unwinder, entry->to);
+		uint32_t from = points_find(&unwinder->points, entry->from);
+		uint32_t to = points_find(&unwinder->points, entry->to);
 
-		if (entry->wrong_path || (from.vaddr == OUTSIDE && to.vaddr == OUTSIDE))
+		if (entry->wrong_path || (from == POINT_OUTSIDE && to == POINT_OUTSIDE))
 			continue;
-		if (newer.vaddr && !count_range(unwinder, to, newer, sample->repeats))
+		if (newer != POINT_NONE && !count_range(unwinder, to, newer))
 			has_gap = true;
 		if (has_gap)
-			unwinder->stack.count = 0;
+			unwinder->depth = 0;
 		else
 			undo_branch(unwinder, from, to);
-		if (to.vaddr != OUTSIDE)
-			count_item(unwinder, KIND_BRANCH, from, to, sample->repeats);
+		if (to != POINT_OUTSIDE)
+			count_passage(unwinder, (struct passage){from, to, true});
 		newer = from;
 	}
-	return newer.vaddr;
+	add_pending(unwinder, sample->repeats);
+	return newer != POINT_NONE;
 }
 
-static const char *why_elsewhere(const struct unwinder *unwinder, const struct entry *entries,
-				 size_t count)
+static const char *unwind_sample(struct unwinder *unwinder, const struct batch *batch,
+				 const struct sample *sample)
 {
-	for (size_t i = 0; i < count; i++)
-		if (unwinder->is_other_build.items[spot_module(entries[i].to)])
+	const struct frame *frames = batch->frames.items + sample->first_frame;
+	const struct entry *entries = batch->entries.items + sample->first_entry;
+
+	points_learn_modules(&unwinder->points, batch);
+	uint32_t ip = points_find(&unwinder->points, frames[0].address);
+
+	if (point(unwinder, ip)->lacks_frame)
+		return "prologue";
+	load_chain(unwinder, frames, sample->frame_count, ip);
+	if (unwind_entries(unwinder, entries, sample))
+		return NULL;
+	for (size_t i = 0; i < sample->entry_count; i++)
+		if (unwinder->points.fits.items[spot_module(entries[i].to)] == FIT_OTHER_BUILD)
 			return "other-build";
 	return "other-module";
 }
@@ -279,72 +245,67 @@ static const char *count(void *counter, const struct batch *batch, const struct 
 	if (!sample->frame_count)
 		return "no-chain";
 
-	const struct frame *frames = batch->frames.items + sample->first_frame;
-	const struct entry *entries = batch->entries.items + sample->first_entry;
+	double before = timing_thread_seconds();
+	const char *reason = unwind_sample(unwinder, batch, sample);
 
-	learn_modules(unwinder, batch);
-	if (is_unsure(unwinder, point_at(unwinder, frames[0].address)))
-		return "prologue";
-	load_chain(unwinder, frames, sample->frame_count);
-	if (!unwind_entries(unwinder, entries, sample))
-		return why_elsewhere(unwinder, entries, sample->entry_count);
-	return NULL;
+	unwinder->seconds += timing_thread_seconds() - before;
+	return reason;
 }
 
-/* Writes the innermost `room` calls of a list, which is not empty. */
-static void put_list(struct buffer *text, const struct names *links, uint64_t list, unsigned room)
+static uint32_t add_callers(struct profile *profile, const struct unwinder *unwinder, uint32_t list)
 {
-	struct link link;
-
-	memcpy(&link, links->texts.items[list - 1].at, sizeof(link));
-	if (link.outer != NO_CALLERS && room > 1) {
-		put_list(text, links, link.outer, room - 1);
-		buffer_put_char(text, ',');
-	}
-	buffer_put(text, "0x");
-	buffer_put_hex(text, spot_offset(link.call_spot), 8);
-}
-
-static uint32_t add_callers(struct profile *profile, const struct names *links, uint32_t list)
-{
+	const struct link *links = unwinder->links.items;
+	uint32_t calls[CALLERS_LIMIT], count = 0;
 	struct buffer text = {0};
 
-	if (list == NO_CALLERS)
-		buffer_put(&text, "-");
-	else
-		put_list(&text, links, list, CALLERS_LIMIT);
-
+	for (; list != NO_CALLERS && count < CALLERS_LIMIT; list = links[list].outer)
+		calls[count++] = links[list].call;
+	buffer_put(&text, count ? "" : "-");
+	while (count--) {
+		buffer_put(&text, text.count ? ",0x" : "0x");
+		buffer_put_hex(&text, spot_offset(point(unwinder, calls[count])->spot), 8);
+	}
 	uint32_t number = names_add(&profile->callers, buffer_span(&text));
 
 	buffer_release(&text);
 	return number;
 }
 
+static struct record record_of(const struct unwinder *unwinder, const struct passage *passage)
+{
+	uint64_t from = point(unwinder, passage->from)->spot,
+		 to = point(unwinder, passage->to)->spot;
+
+	return (struct record){
+		.type = RECORD_CONTEXT,
+		.kind = passage->is_branch ? KIND_BRANCH : KIND_RANGE,
+		.from_module = from ? spot_module(to) : MODULE_NONE,
+		.from = spot_offset(from),
+		.to_module = spot_module(to),
+		.to = spot_offset(to),
+	};
+}
+
 static void add_records(struct profile *profile, const struct unwinder *unwinder)
 {
-	uint32_t *numbers = xcalloc(unwinder->links.texts.count + 1, sizeof(*numbers)); /* plus 1 */
+	uint32_t *callers = xcalloc(unwinder->links.count, sizeof(*callers)); /* by list, plus 1 */
 
-	for (size_t i = 0; i < unwinder->items.counts.count; i++) {
-		struct item item;
+	for (size_t i = 0; i < unwinder->counts.capacity; i++) {
+		const struct map_slot *slot = &unwinder->counts.slots[i];
+		uint32_t list = (uint32_t)(slot->key >> 32);
 
-		memcpy(&item, unwinder->items.names.texts.items[i].at, sizeof(item));
-		if (!numbers[item.list])
-			numbers[item.list] = 1 + add_callers(profile, &unwinder->links, item.list);
+		if (!slot->used)
+			continue;
+		struct record record =
+			record_of(unwinder, &unwinder->passages.items[(uint32_t)slot->key]);
 
-		uint32_t module = spot_module(item.to_spot);
-
-		profile_add(profile, &(struct record){
-					     .type = RECORD_CONTEXT,
-					     .kind = (uint8_t)item.kind,
-					     .count = unwinder->items.counts.items[i],
-					     .from_module = item.from_spot ? module : MODULE_NONE,
-					     .from = spot_offset(item.from_spot),
-					     .to_module = module,
-					     .to = spot_offset(item.to_spot),
-					     .callers = numbers[item.list] - 1,
-				     });
+		if (!callers[list])
+			callers[list] = 1 + add_callers(profile, unwinder, list);
+		record.callers = callers[list] - 1;
+		record.count = slot->value;
+		profile_add(profile, &record);
 	}
-	free(numbers);
+	free(callers);
 }
 
 static void finish(void *counter, struct profile *profile)
@@ -352,13 +313,15 @@ static void finish(void *counter, struct profile *profile)
 	struct unwinder *unwinder = counter;
 
 	add_records(profile, unwinder);
-	ARRAY_RELEASE(unwinder->modules);
-	ARRAY_RELEASE(unwinder->is_other_build);
-	map_release(&unwinder->unsure);
-	names_release(&unwinder->links);
-	counters_release(&unwinder->items);
+	microseconds += (uint64_t)(1e6 * unwinder->seconds);
+	points_release(&unwinder->points);
+	ARRAY_RELEASE(unwinder->pending);
 	ARRAY_RELEASE(unwinder->stack);
-	ARRAY_RELEASE(unwinder->calls);
+	ARRAY_RELEASE(unwinder->links);
+	ARRAY_RELEASE(unwinder->passages);
+	map_release(&unwinder->link_numbers);
+	map_release(&unwinder->passage_numbers);
+	map_release(&unwinder->counts);
 	free(unwinder);
 }
 

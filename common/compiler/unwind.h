@@ -11,4 +11,6 @@
 extern const struct fold unwind_fold;
 
 void unwind_begin(const struct elf_file *file);
+/* For --timings: the CPU time of the fold that went into unwinding. */
+double unwind_seconds(void);
 void unwind_end(void);
