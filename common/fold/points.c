@@ -2,6 +2,8 @@
 
 #include "fold/event_name.h"
 
+enum { WINDOW_BELOW = 16 << 20 };
+
 static bool keep_kernel;
 static uint64_t window = 256 << 20;
 
@@ -13,7 +15,7 @@ const struct cli_option ip_options[] = {
 const struct cli_option load_options[] = {
 	{0, "kernel", NULL, cli_set_flag, &keep_kernel, "keep loads in the kernel"},
 	{0, "window", "SIZE", cli_set_size, &window,
-	 "how far from its instruction unmapped data may lie (256M)"},
+	 "how far past its instruction data may lie (default: 256M)"},
 	{0},
 };
 
@@ -55,6 +57,14 @@ static const char *count_ip(void *counter, const struct batch *batch, const stru
 	return reason;
 }
 
+/* Linkers leave gaps between segments, so data at the start of a file can come out below 0. */
+static bool is_within_window(const struct record *load)
+{
+	if ((int64_t)load->data < 0)
+		return -load->data <= WINDOW_BELOW;
+	return load->data <= load->from || load->data - load->from <= window;
+}
+
 static const char *count_load(void *counter, const struct batch *batch, const struct sample *sample)
 {
 	struct record record = {.type = RECORD_LOAD, .data = sample->data};
@@ -66,12 +76,11 @@ static const char *count_load(void *counter, const struct batch *batch, const st
 	if (!(sample->flags & SAMPLE_HAS_IP))
 		return "no-ip";
 	const char *reason = find_instruction(batch, sample, &record);
-	uint64_t distance = MIN(record.data - record.from, record.from - record.data);
 
 	if (reason)
 		return reason;
 	if ((sample->flags & SAMPLE_DATA_OUTSIDE) ||
-	    (distance > window && !(sample->flags & SAMPLE_DATA_INSIDE)))
+	    !((sample->flags & SAMPLE_DATA_INSIDE) || is_within_window(&record)))
 		return "outside";
 	profile_add(counter, &record);
 	return NULL;

@@ -46,7 +46,7 @@ static const char *last_boundary(const struct line_source *source, struct span t
 		struct span rest = {line_start(text.at, boundary - 1), boundary};
 		struct span line = span_take_line(&rest);
 
-		if (source->may_part(line, has_next ? &next : NULL))
+		if (source->may_part(source, line, has_next ? &next : NULL))
 			break;
 		next = line;
 		boundary = line.at;

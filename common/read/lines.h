@@ -25,7 +25,7 @@ struct line_source {
 	struct input *in;
 	/* Whether a batch may end between two lines; `next` is NULL if not read yet. NULL: always.
 	 */
-	bool (*may_part)(struct span line, const struct span *next);
+	bool (*may_part)(const struct line_source *source, struct span line, const struct span *next);
 	/* Takes every line. A die() in it is reported with the current line's number. */
 	void (*parse_lines)(const struct line_source *source, struct batch *batch,
 			    struct line_cursor *lines);

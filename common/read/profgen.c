@@ -135,9 +135,9 @@ static void parse_lines(const struct line_source *source, struct batch *batch,
 	}
 }
 
-static bool may_part(struct span line, const struct span *next)
+static bool may_part(const struct line_source *source, struct span line, const struct span *next)
 {
-	(void)next;
+(void)source, (void)next;
 	return span_find(line, "/") && !script_is_frame(line);
 }
 

@@ -123,6 +123,22 @@ static void end_sample(struct parser *parser)
 	*ARRAY_PUSH(batch->events) = (struct event){EVENT_SAMPLE, .sample = parser->sample};
 }
 
+static bool has_no_prefix(unsigned layout)
+{
+	return !(layout & ~(unsigned)(COLUMN_IP | LAYOUT_CHAINS));
+}
+
+/* With no columns before a call chain, a blank line is all that starts a sample. */
+static struct span peek_continuation(struct parser *parser)
+{
+	struct span line = line_peek(parser->lines);
+
+	while (span_empty(span_trim(line)) && !has_no_prefix(parser->scratch->settings.layout) &&
+	       line_next(parser->lines, &line))
+		line = line_peek(parser->lines);
+	return line;
+}
+
 /* perf prints an inlined call as one more frame at the same address. */
 static void add_frame(struct parser *parser, struct frame frame, bool after_inlined)
 {
@@ -139,8 +155,8 @@ static const char *read_continuation(struct parser *parser, bool awaits_stack)
 	const char *broken = NULL;
 
 	for (bool inlined = false; span_empty(parser->stack) && !span_empty(parser->lines->rest);) {
-		struct span line = line_peek(parser->lines);
-		const char *after_source = script_after_source_line(line);
+		struct span line = peek_continuation(parser);
+const char *after_source = script_after_source_line(line);
 		bool after_inlined = inlined;
 		struct frame frame;
 
@@ -186,11 +202,6 @@ static bool read_columns(struct parser *parser, struct span line, unsigned layou
 	parser->stack = reader.rest;
 	span_take_blanks(&parser->stack);
 	return true;
-}
-
-static bool has_no_prefix(unsigned layout)
-{
-	return !(layout & ~(unsigned)(COLUMN_IP | LAYOUT_CHAINS));
 }
 
 /* Returns false if no sample starts on this line. */
@@ -284,6 +295,24 @@ static void parse_lines(const struct line_source *source, struct batch *batch,
 	}
 }
 
+/* False inside a sample that spans lines. */
+static bool may_part(const struct line_source *source, struct span line, const struct span *next)
+{
+	uint64_t count;
+
+	if (stack_find(line) && !script_record_find(line))
+		return true;
+	if (!next)
+		return false;
+	bool is_bare = has_no_prefix(((const struct script *)source)->settings.layout);
+
+	if (is_bare && span_to_decimal(line, &count))
+		return false;
+	if (span_empty(span_trim(*next)))
+		return is_bare;
+	return !script_is_frame(*next) && !script_after_source_line(*next) && !script_is_stack(*next);
+}
+
 /* # event : name = cycles:u, ..., branch_sample_type = USER|CALL_STACK|NO_FLAGS */
 static void read_header(struct script *script)
 {
@@ -357,7 +386,7 @@ struct source *script_open(struct input *in, const char *fields, uint32_t flags)
 	script->lines = (struct line_source){
 		{fetch, line_source_parse, review, finish, release, sizeof(struct scratch)},
 		in,
-		script_may_part,
+		may_part,
 		parse_lines,
 	};
 	script->fields = fields;

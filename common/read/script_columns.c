@@ -199,11 +199,14 @@ static void seek_ip(struct column_reader *reader, const char *limit)
 	}
 }
 
-static bool looks_like_address(struct span word)
+/* Whether what follows a number is more of perf's numbers, and not an ip's symbol or stack. */
+static bool more_numbers_follow(struct span after)
 {
+	struct span word = span_take_word(&after);
 	uint64_t value;
 
-	return span_length(word) > 5 && span_to_hex(word, &value);
+	return span_starts(word, "|") ||
+	       (span_to_hex(word, &value) && (is_digit(*word.at) || span_length(word) >= 12));
 }
 
 /* Moves on to the stack, past text that must not be the remains of one. */
@@ -213,13 +216,8 @@ static bool skip_to_stack(struct column_reader *reader)
 	struct span skipped = {reader->rest.at, stack ? stack : reader->rest.end};
 
 	reader->rest.at = skipped.end;
-	if (span_length(skipped) <= 2)
-		return true;
-	if (span_find(skipped, "/0x") || span_find(skipped, "/-/-/") || span_find(skipped, " 0x"))
-		return false;
-	if (looks_like_address(span_take_word(&skipped)))
-		reader->fit -= ALIGNED / 2;
-	return true;
+	return !span_find(skipped, "/0x") && !span_find(skipped, "/-/-/") &&
+	       !span_find(skipped, " 0x");
 }
 
 static bool is_at_stack_or_end(struct span rest)
@@ -252,8 +250,14 @@ static bool read_addresses(struct column_reader *reader)
 	}
 	if (!(layout & COLUMN_IP))
 		return is_at_stack_or_end(reader->rest);
+	int fit_before = reader->fit;
+
 	sample->flags |= SAMPLE_HAS_IP;
-	return read_address(reader, IP_WIDTH, &sample->ip) && skip_to_stack(reader);
+	if (!read_address(reader, IP_WIDTH, &sample->ip))
+		return false;
+	bool is_anchored = reader->fit > fit_before || (layout & COLUMN_OTHERS);
+
+	return (is_anchored || !more_numbers_follow(reader->rest)) && skip_to_stack(reader);
 }
 
 /* sched:sched_switch: prev_comm=app prev_pid=4242 ... */

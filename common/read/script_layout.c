@@ -81,7 +81,12 @@ static size_t gather(struct input *in, struct evidence *evidence)
 		while (!has_enough(evidence) && memchr(text.at, '\n', span_length(text))) {
 			struct span line = span_take_line(&text), rest = text;
 
-			add_witness(evidence, line, span_take_line(&rest));
+			struct span next = span_take_line(&rest);
+
+			if (span_empty(next))
+				next = span_take_line(&rest);
+			if (!span_empty(line))
+				add_witness(evidence, line, next);
 		}
 		if (is_last_look || has_enough(evidence))
 			return (size_t)(text.at - seen.at);

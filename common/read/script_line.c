@@ -236,13 +236,3 @@ bool script_is_trace_error(struct span line)
 {
 	return span_find(line, "trace error type ");
 }
-
-bool script_may_part(struct span line, const struct span *next)
-{
-	uint64_t count;
-
-	if (span_find(line, "/0x") && stack_find(line) && !script_record_find(line))
-		return true;
-	return next && !script_is_frame(*next) && !script_after_source_line(*next) &&
-	       !script_is_stack(*next) && !span_to_decimal(line, &count);
-}

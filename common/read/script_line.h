@@ -21,5 +21,3 @@ bool script_is_stack(struct span line);
 bool script_is_repeat_count(struct span line, struct span next, uint64_t *count);
 /* A complaint from perf's trace decoders. */
 bool script_is_trace_error(struct span line);
-/* For struct line_source: false inside a sample that spans lines. */
-bool script_may_part(struct span line, const struct span *next);

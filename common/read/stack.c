@@ -10,32 +10,34 @@ enum {
 
 static stack_scanner *vector_scanner;
 
-/* perf's name of each branch type, by a hash that happens to tell them all apart. */
-static struct {
+/* perf's name of each branch type, in a hash table. */
+static struct type {
 	char name[LONGEST_TYPE];
 	uint8_t length, kind;
 } types[TYPE_SLOTS];
 
-static unsigned type_slot(const char *name, size_t length)
+/* The type's slot, or an empty one, whose kind is KIND_UNKNOWN. */
+static struct type *find_type(struct span name)
 {
-	return ((uint8_t)name[0] * 7U + (uint8_t)name[length - 1] * 13U + (unsigned)length * 29U +
-		(uint8_t)name[length - MIN(length, 4)]) %
-	       TYPE_SLOTS;
+	size_t length = span_length(name);
+	size_t slot = (uint8_t)name.at[0] * 7U + (uint8_t)name.end[-1] * 13U + length * 31;
+
+	for (;; slot++) {
+		struct type *type = &types[slot % TYPE_SLOTS];
+
+		if (!type->length || (type->length == length && !memcmp(type->name, name.at, length)))
+			return type;
+	}
 }
 
 __attribute__((constructor)) static void stack_init(void)
 {
 	for (uint8_t kind = KIND_COND; kind < KIND_UNTAKEN; kind++) {
-		size_t length = strlen(kind_names[kind]);
-		char name[LONGEST_TYPE] = "";
+		struct type type = {.length = (uint8_t)strlen(kind_names[kind]), kind};
 
-		for (size_t i = 0; i < length; i++)
-			name[i] = (char)toupper(kind_names[kind][i]);
-		unsigned slot = type_slot(name, length);
-
-		memcpy(types[slot].name, name, sizeof(name));
-		types[slot].length = (uint8_t)length;
-		types[slot].kind = kind;
+		for (size_t i = 0; i < type.length; i++)
+			type.name[i] = (char)toupper(kind_names[kind][i]);
+		*find_type((struct span){type.name, type.name + type.length}) = type;
 	}
 	if (!getenv("PA_PORTABLE"))
 		vector_scanner = stack_vector_scanner();
@@ -50,14 +52,8 @@ void entry_read_details(struct span details, struct entry *entry)
 
 	while (!span_empty(details) && *details.at != '/')
 		details.at++;
-	size_t length = (size_t)(details.at - type);
-
-	if (length) {
-		unsigned slot = type_slot(type, length);
-
-		if (types[slot].length == length && !memcmp(types[slot].name, type, length))
-			entry->kind = types[slot].kind;
-	}
+	if (details.at > type)
+		entry->kind = find_type((struct span){type, details.at})->kind;
 	entry->wrong_path = span_starts(details, "/SPEC_WRONG_PATH");
 }
 
