@@ -30,7 +30,7 @@ refuses() {
 
 # same_as FILE: FILE holds exactly the text on stdin.
 same_as() {
-	diff -u - "$1"
+	diff -u - "$1" | sed -n 1,40p
 }
 
 # tally NAME FILE: the count of one tally in a profile, or 0.

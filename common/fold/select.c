@@ -3,10 +3,6 @@
 #include "fold/event_name.h"
 #include "read/script_columns.h"
 
-enum {
-	COMM_LONGEST = 15
-};
-
 struct interval {
 	uint64_t start, stop;
 };

@@ -2,9 +2,11 @@
 
 struct event *batch_add(struct batch *batch, enum event_type type)
 {
+	/* Copying this is several times as fast as the memset that gcc would make. */
+	static const struct event blank;
 	struct event *event = ARRAY_PUSH(batch->events);
 
-	memset(event, 0, sizeof(*event));
+	*event = blank;
 	event->type = type;
 	return event;
 }

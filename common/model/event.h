@@ -8,6 +8,7 @@
 enum {
 	STACK_LIMIT = 1 << 16, /* entries, or frames, in one sample */
 	PID_UNKNOWN = INT32_MIN,
+	COMM_LONGEST = 15,
 };
 
 /*

@@ -221,6 +221,8 @@ enum format format_recognize(struct input *in, enum format likeliest)
 
 	if (span_starts(start, "PERFTEXT"))
 		return FORMAT_PERFTEXT;
+	if (span_length(start) < strlen("#pa/") && !memcmp(start.at, "#pa/", span_length(start)))
+		die("%s is cut short in its first line", in->name);
 	refuse_binary(in, start);
 	return format_of_text(in, likeliest);
 }

@@ -155,8 +155,11 @@ static const char *read_continuation(struct parser *parser, bool awaits_stack)
 	const char *broken = NULL;
 
 	for (bool inlined = false; span_empty(parser->stack) && !span_empty(parser->lines->rest);) {
+		uint64_t number = parser->lines->number;
 		struct span line = peek_continuation(parser);
-const char *after_source = script_after_source_line(line);
+		/* After a blank line, what starts in column 1 is a comm, whatever it looks like. */
+		bool may_be_stack = number == parser->lines->number || span_starts(line, " ");
+		const char *after_source = script_after_source_line(line);
 		bool after_inlined = inlined;
 		struct frame frame;
 
@@ -169,7 +172,7 @@ const char *after_source = script_after_source_line(line);
 		} else if (after_source) {
 			parser->stack = (struct span){after_source, line.end};
 			span_take_blanks(&parser->stack);
-		} else if (awaits_stack && span_starts(span_trim(line), "0x")) {
+		} else if (awaits_stack && may_be_stack && span_starts(span_trim(line), "0x")) {
 			parser->stack = line;
 		} else {
 			break;
@@ -300,7 +303,9 @@ static bool may_part(const struct line_source *source, struct span line, const s
 {
 	uint64_t count;
 
-	if (stack_find(line) && !script_record_find(line))
+	struct span past_comm = {line.at + MIN(span_length(line), COMM_LONGEST), line.end};
+
+	if (stack_find(past_comm) && !script_record_find(line))
 		return true;
 	if (!next)
 		return false;
@@ -310,7 +315,8 @@ static bool may_part(const struct line_source *source, struct span line, const s
 		return false;
 	if (span_empty(span_trim(*next)))
 		return is_bare;
-	return !script_is_frame(*next) && !script_after_source_line(*next) && !script_is_stack(*next);
+	return !script_is_frame(*next) && !script_after_source_line(*next) &&
+	       !script_is_stack(*next);
 }
 
 /* # event : name = cycles:u, ..., branch_sample_type = USER|CALL_STACK|NO_FLAGS */

@@ -10,7 +10,7 @@
 #include "read/stack.h"
 
 enum {
-	COMM_LONGEST = 15,
+
 	COMM_WIDTH = 16,
 	SHORT_COMM_WIDTH = 8,
 	PERIOD_WIDTH = 10,
@@ -322,7 +322,8 @@ static bool read_comm_first(struct column_reader *reader, bool (*read_rest)(stru
 	if (span_length(line) >= COMM_WIDTH && is_blank(*line.at) &&
 	    (span_length(line) == COMM_WIDTH || is_blank(line.at[COMM_WIDTH])) &&
 	    read_with_comm_to(reader, line.at + COMM_WIDTH, read_rest)) {
-		reader->fit += is_blank(line.at[COMM_WIDTH - 1]) ? 0 : ALIGNED;
+		reader->comm_is_padded = !is_blank(line.at[COMM_WIDTH - 1]);
+		reader->fit += reader->comm_is_padded ? ALIGNED : 0;
 		return true;
 	}
 	span_take_blanks(&text);

@@ -11,9 +11,11 @@
 enum {
 	SAMPLES_WANTED = 48,
 	RECORDS_WANTED = 8,
+	FAILURES_TOLERATED = 12,
 	FIRST_LOOK = 64 << 10,
 	LONGEST_LOOK = 2 * LINE_LIMIT,
-	LINE_READ = 1000, /* what a line that is read at all scores */
+	LINE_READ = 100, /* what a line that is read at all scores */
+	LINE_READ_LOOSELY = 60,
 };
 
 struct witness {
@@ -144,22 +146,25 @@ static int score_line(const struct witness *line, unsigned layout)
 	if (!(line->is_record ? columns_read_prefix(&reader) : columns_read_sample(&reader)))
 		return 0;
 	/* Free text reads almost anything, so it takes more than a few stray lines to need it. */
-	return (layout & COLUMN_OTHERS ? LINE_READ * 6 / 10 : LINE_READ) + reader.fit -
-	       doubt(layout);
+	bool is_loose = (layout & (COLUMN_OTHERS | COLUMN_BARE_CPU)) ||
+			((layout & COLUMN_COMM) && !reader.comm_is_padded);
+
+	return (is_loose ? LINE_READ_LOOSELY : LINE_READ) + reader.fit - doubt(layout);
 }
 
-/* Gives up as soon as the rest of the lines could not beat `best`. */
-static int score_layout(const struct evidence *evidence, unsigned layout, int best)
+static int score_layout(const struct evidence *evidence, unsigned layout)
 {
 	int score = 0;
 	bool reads_sample = false;
 
 	for (unsigned i = 0; i < evidence->count; i++) {
-		int line_score = score_line(&evidence->lines[i], layout);
+		/* From the last line back, since strays come first. */
+		const struct witness *line = &evidence->lines[evidence->count - 1 - i];
+		int line_score = score_line(line, layout);
 
 		score += line_score;
-		reads_sample |= line_score && !evidence->lines[i].is_record;
-		if (score + (int)(evidence->count - i - 1) * (LINE_READ + 64) <= best)
+		reads_sample |= line_score && !line->is_record;
+		if (!score && i == FAILURES_TOLERATED)
 			return 0;
 	}
 	return reads_sample || (evidence->frames && !evidence->samples) ? score + 1 : 0;
@@ -175,7 +180,7 @@ bool script_layout_settle(struct input *in, const char *fields, unsigned *layout
 	if (fields)
 		script_layout_from_fields(fields, layout);
 	for (unsigned candidate = 0; candidate < LAYOUTS && !fields; candidate++) {
-		int score = score_layout(&evidence, candidate, best);
+		int score = score_layout(&evidence, candidate);
 
 		if (score > best) {
 			best = score;

@@ -6,7 +6,7 @@
 #define MARKER "PERF_RECORD_"
 
 enum {
-	COMM_LONGEST = 15,
+
 	/* Where a frame's address ends once its tab has been expanded. */
 	EXPANDED_FRAME_WIDTH = 24,
 };
