@@ -7,7 +7,7 @@ FILTERS=(pa-split pa-mmap pa-brstack pa-ip)
 @test "--help has an example, and --version names the tool" {
 	for path in "$PA_BUILD"/bin/*; do
 		tool=${path##*/}
-		[[ $($tool --help) == *"Usage: $tool "*Example*"$tool"* ]]
+		[[ $($tool --help) == [Uu]"sage: $tool "*[Ee]xample:*"$tool"* ]]
 		[[ $($tool --version) == "$tool (pa-tools) "[0-9]* ]]
 	done
 }

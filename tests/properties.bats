@@ -44,11 +44,10 @@ damaged() {
 		pa-split -q trace.txt >split.txt
 		for command in 'pa-brstack trace.txt' 'pa-split trace.txt' 'pa-mmap split.txt' \
 			'pa-brstack --skylake --max-samples 200 --comm app split.txt'; do
-			$command -j1 >want.txt 2>&1
+			$command -j1 >want.txt 2>want-errors.txt
 			for size in 1 77 1000 4096; do
-				PA_BATCH_SIZE=$size $command -j$((size % 5 + 1)) 2>errors.txt >got.txt
-				sort got.txt errors.txt | cmp <(sort want.txt)
-				cmp got.txt <(grep -v warning: want.txt)
+				PA_BATCH_SIZE=$size $command -j$((size % 5 + 1)) 2>errors.txt | cmp want.txt
+				cmp want-errors.txt errors.txt
 			done
 		done
 	done

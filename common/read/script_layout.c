@@ -11,6 +11,7 @@
 enum {
 	SAMPLES_WANTED = 48,
 	RECORDS_WANTED = 8,
+	SCATTER = 67, /* a prime above their sum */
 	FAILURES_TOLERATED = 12,
 	FIRST_LOOK = 64 << 10,
 	LONGEST_LOOK = 2 * LINE_LIMIT,
@@ -119,15 +120,15 @@ static void refuse_unusable(const struct evidence *evidence, const char *name)
 static int doubt(unsigned layout)
 {
 	static const int costs[] = {
-		3, /* comm */
-		0, /* task */
-		6, /* bare cpu */
-		0, /* time */
-		2, /* period */
-		0, /* event */
-		3, /* addr */
-		5, /* others */
-		1, /* ip */
+		3,  /* comm */
+		-1, /* task */
+		6,  /* bare cpu */
+		0,  /* time */
+		2,  /* period */
+		0,  /* event */
+		3,  /* addr */
+		5,  /* others */
+		1,  /* ip */
 	};
 	int sum = 0;
 
@@ -158,8 +159,8 @@ static int score_layout(const struct evidence *evidence, unsigned layout)
 	bool reads_sample = false;
 
 	for (unsigned i = 0; i < evidence->count; i++) {
-		/* From the last line back, since strays come first. */
-		const struct witness *line = &evidence->lines[evidence->count - 1 - i];
+		/* Strays come in runs, so the lines are taken in a scattered order. */
+		const struct witness *line = &evidence->lines[i * SCATTER % evidence->count];
 		int line_score = score_line(line, layout);
 
 		score += line_score;
