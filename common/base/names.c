@@ -113,6 +113,20 @@ uint32_t *names_sorted(const struct names *names)
 	return numbers;
 }
 
+uint32_t *names_sort(struct names *names)
+{
+	uint32_t *order = names_sorted(names);
+	uint32_t *renumbered = xcalloc(names->texts.count, sizeof(*renumbered));
+	struct names sorted = {0};
+
+	for (size_t i = 0; i < names->texts.count; i++)
+		renumbered[order[i]] = names_add(&sorted, names->texts.items[order[i]]);
+	free(order);
+	names_release(names);
+	*names = sorted;
+	return renumbered;
+}
+
 void names_release(struct names *names)
 {
 	ARRAY_EACH(block, names->blocks)

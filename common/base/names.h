@@ -18,6 +18,9 @@ uint32_t names_add(struct names *names, struct span text);
 uint32_t names_find(const struct names *names, struct span text);
 /* The numbers, in the byte order of their strings. The caller frees the array. */
 uint32_t *names_sorted(const struct names *names);
+/* Renumbers the strings in that order. Returns each old number's new one, for the caller to free.
+ */
+uint32_t *names_sort(struct names *names);
 void names_release(struct names *names);
 
 static inline const char *names_string(const struct names *names, uint32_t number)

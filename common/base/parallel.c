@@ -125,8 +125,13 @@ static void loop_main(void *context, unsigned number)
 void parallel_for(size_t count, void (*work)(void *context, size_t index, unsigned thread),
 		  void *context)
 {
+	parallel_for_on(parallel_width(), count, work, context);
+}
+
+void parallel_for_on(unsigned width, size_t count,
+		     void (*work)(void *context, size_t index, unsigned thread), void *context)
+{
 	struct loop loop = {work, context, count, 0, PTHREAD_MUTEX_INITIALIZER, count};
-	unsigned width = parallel_width();
 
 	parallel_run((unsigned)MIN(width, count), loop_main, &loop);
 	if (loop.first_failed < count)

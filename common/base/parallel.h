@@ -19,6 +19,9 @@ void parallel_run(unsigned width, void (*work)(void *context, unsigned thread), 
  */
 void parallel_for(size_t count, void (*work)(void *context, size_t index, unsigned thread),
 		  void *context);
+/* The same on at most `width` threads. */
+void parallel_for_on(unsigned width, size_t count,
+		     void (*work)(void *context, size_t index, unsigned thread), void *context);
 
 /* Lets threads through a section one at a time, in the order of their tickets, counted from 0. */
 struct turnstile {
