@@ -129,6 +129,6 @@ void profile_keep_modules(struct profile *profile, const bool *chosen)
 	ARRAY_EACH(record, profile->records)
 		if (chosen[record->from_module] || chosen[record->to_module])
 			profile->records.items[kept++] = *record;
-	profile->records.count = profile->summed = kept;
+	profile->records.count = profile->records.summed = kept;
 	profile_drop_unused_modules(profile);
 }

@@ -122,17 +122,14 @@ void record_format(struct buffer *text, const struct profile *profile, const str
 		buffer_put_span(text, profile->callers.texts.items[record->callers]);
 }
 
-static void format_line(struct buffer *text, size_t index, const void *context)
+static void format_line(struct buffer *text, const struct record *record, const void *profile)
 {
-	const struct profile *profile = context;
-
-	record_format(text, profile, &profile->records.items[index]);
-	buffer_put_char(text, '\n');
+	record_format(text, profile, record);
 }
 
 void profile_write(FILE *out, const struct profile *profile)
 {
 	profile_write_head(out, profile);
-	output_each(out, profile->records.count, format_line, profile);
+	ledger_write(out, &profile->records, format_line, profile);
 	profile_write_end(out);
 }

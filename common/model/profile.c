@@ -1,9 +1,5 @@
 #include "model/profile.h"
 
-enum {
-	LEAST_UNSUMMED = 1 << 16
-};
-
 void counters_add(struct counters *counters, struct span name, uint64_t count)
 {
 	uint32_t number = names_add(&counters->names, name);
@@ -35,21 +31,12 @@ static void counters_absorb(struct counters *sum, const struct counters *part, u
 
 void profile_sum(struct profile *profile)
 {
-	profile->records.count =
-		records_sum(profile->records.items, profile->records.count, profile->summed);
-	profile->summed = profile->records.count;
-}
-
-static void sum_when_due(struct profile *profile)
-{
-	if (profile->records.count - profile->summed >= MAX(profile->summed, LEAST_UNSUMMED))
-		profile_sum(profile);
+	ledger_sum(&profile->records);
 }
 
 void profile_add(struct profile *profile, const struct record *record)
 {
-	*ARRAY_PUSH(profile->records) = *record;
-	sum_when_due(profile);
+	ledger_add(&profile->records, record);
 }
 
 void profile_tally(struct profile *profile, const char *name, uint64_t count)
@@ -57,100 +44,45 @@ void profile_tally(struct profile *profile, const char *name, uint64_t count)
 	counters_add(&profile->tallies, span_of(name), count);
 }
 
-static bool is_identity(const uint32_t *renumbered, size_t count)
+static void take_records(struct profile *sum, struct profile *part, struct translation translation)
 {
-	for (size_t i = 0; i < count; i++)
-		if (renumbered[i] != i)
-			return false;
-	return true;
-}
-
-static void renumber_modules(struct profile *profile, const uint32_t *renumbered, size_t count)
-{
-	if (is_identity(renumbered, count + 1))
-		return;
-	ARRAY_EACH(record, profile->records) {
-		record->from_module = renumbered[record->from_module];
-		record->to_module = renumbered[record->to_module];
-	}
-	profile->summed = 0;
-}
-
-/* Makes the records' callers numbers in `callers`, adding their texts to it in `order`. */
-static void move_callers(struct profile *profile, struct names *callers, const uint32_t *order)
-{
-	size_t count = profile->callers.texts.count;
-	uint32_t *renumbered = xcalloc(count, sizeof(*renumbered));
-
-	for (size_t i = 0; i < count; i++)
-		renumbered[order[i]] = names_add(callers, profile->callers.texts.items[order[i]]);
-	if (!is_identity(renumbered, count)) {
-		ARRAY_EACH(record, profile->records)
-			if (record->type == RECORD_CONTEXT)
-				record->callers = renumbered[record->callers];
-		profile->summed = 0;
-	}
-	free(renumbered);
+	translation.caller_count = part->callers.texts.count;
+	translation.callers = xcalloc(translation.caller_count, sizeof(*translation.callers));
+	for (size_t i = 0; i < translation.caller_count; i++)
+		translation.callers[i] = names_add(&sum->callers, part->callers.texts.items[i]);
+	ledger_take(&sum->records, &part->records, translation);
 }
 
 void profile_take_records(struct profile *sum, struct profile *part)
 {
-	uint32_t *order = names_sorted(&part->callers);
-
-	move_callers(part, &sum->callers, order);
-	free(order);
-	if (!sum->records.count) {
-		ARRAY_RELEASE(sum->records);
-		sum->records = part->records;
-		sum->summed = part->summed;
-		part->records.items = NULL;
-	} else if (part->records.count) {
-		ARRAY_RESERVE(sum->records, part->records.count);
-		memcpy(sum->records.items + sum->records.count, part->records.items,
-		       part->records.count * sizeof(struct record));
-		sum->records.count += part->records.count;
-	}
-	ARRAY_RELEASE(part->records);
-	part->summed = 0;
-	sum_when_due(sum);
+	take_records(sum, part, (struct translation){.weight = 1});
 }
 
 void profile_absorb(struct profile *sum, struct profile *part, uint64_t weight)
 {
-	size_t count = part->modules.list.count;
-	ARRAY(uint32_t) renumbered = {0};
+	struct translation translation = {weight, .module_count = part->modules.list.count + 1};
 
-	if (weight != 1) {
-		ARRAY_EACH(record, part->records) {
-			record->count = count_multiply(record->count, weight);
-			record->mispredicts = count_multiply(record->mispredicts, weight);
-		}
-	}
 	counters_absorb(&sum->tallies, &part->tallies, weight);
 	for (int type = 0; type < RECORD_TYPES; type++)
 		counters_absorb(&sum->events[type], &part->events[type], weight);
-	*ARRAY_PUSH(renumbered) = MODULE_NONE;
 	ARRAY_EACH(module, part->modules.list)
-		*ARRAY_PUSH(renumbered) = modules_add(&sum->modules, module);
-	renumber_modules(part, renumbered.items, count);
-	ARRAY_RELEASE(renumbered);
-	profile_take_records(sum, part);
+		modules_add(&sum->modules, module);
+	translation.modules = xcalloc(translation.module_count, sizeof(*translation.modules));
+	for (uint32_t number = 1; number < translation.module_count; number++)
+		translation.modules[number] = modules_add_key(
+			&sum->modules, span_of(modules_at(&part->modules, number)->key));
+	take_records(sum, part, translation);
 	profile_release(part);
 }
 
 static void canonicalize(struct profile *profile, const bool *wanted_modules)
 {
-	size_t module_count = profile->modules.list.count;
-	uint32_t *renumbered = modules_canonicalize(&profile->modules, wanted_modules);
-	uint32_t *order = names_sorted(&profile->callers);
-	struct names callers = {0};
+	struct translation translation = {1, .module_count = profile->modules.list.count + 1,
+					  .caller_count = profile->callers.texts.count};
 
-	renumber_modules(profile, renumbered, module_count);
-	move_callers(profile, &callers, order);
-	names_release(&profile->callers);
-	profile->callers = callers;
-	free(renumbered);
-	free(order);
+	translation.modules = modules_canonicalize(&profile->modules, wanted_modules);
+	translation.callers = names_sort(&profile->callers);
+	ledger_translate(&profile->records, translation);
 	profile_sum(profile);
 }
 
@@ -210,10 +142,9 @@ uint64_t *profile_module_weights(const struct profile *profile, enum record_type
 void profile_release(struct profile *profile)
 {
 	modules_release(&profile->modules);
-	ARRAY_RELEASE(profile->records);
+	ledger_release(&profile->records);
 	counters_release(&profile->tallies);
 	for (int type = 0; type < RECORD_TYPES; type++)
 		counters_release(&profile->events[type]);
 	names_release(&profile->callers);
-	profile->summed = 0;
 }

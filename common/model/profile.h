@@ -1,8 +1,8 @@
 /* A profile: counted records, their modules, and the tallies that account for every sample. */
 #pragma once
 
+#include "model/ledger.h"
 #include "model/module.h"
-#include "model/record.h"
 
 /* Counts by name. It starts zeroed. */
 struct counters {
@@ -17,8 +17,7 @@ void counters_release(struct counters *counters);
 /* It starts zeroed. */
 struct profile {
 	struct modules modules;
-	ARRAY(struct record) records;
-	size_t summed; /* how many records, from the first, are sorted and distinct */
+	struct ledger records;
 	struct counters tallies;
 	struct counters events[RECORD_TYPES]; /* samples by event, under the type that they fed */
 	/* Call sites of context records, outermost first: "0x00001188,0x00001240", or "-". */

@@ -45,6 +45,12 @@ uint64_t count_multiply(uint64_t a, uint64_t b)
 	return a;
 }
 
+void record_add(struct record *sum, const struct record *equal)
+{
+	sum->count = count_add(sum->count, equal->count);
+	sum->mispredicts = count_add(sum->mispredicts, equal->mispredicts);
+}
+
 #define ORDER_BY(field)           \
 	if (a->field != b->field) \
 	return a->field < b->field ? -1 : 1

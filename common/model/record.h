@@ -91,3 +91,4 @@ size_t records_sum(struct record *records, size_t count, size_t sorted);
 /* Counts never wrap: these die instead. */
 uint64_t count_add(uint64_t a, uint64_t b);
 uint64_t count_multiply(uint64_t a, uint64_t b);
+void record_add(struct record *sum, const struct record *equal);
