@@ -9,6 +9,7 @@
  */
 #include "base/output.h"
 #include "bolt/result.h"
+#include "fold/fdata_sum.h"
 
 struct writer {
 	const struct result *result;
@@ -122,26 +123,22 @@ static void format_load(struct buffer *text, size_t index, const void *context)
 	buffer_release(&name);
 }
 
-/* llvm-bolt reads the two headers only in this order, though perf2bolt writes the other. */
 static void write_headers(FILE *out, const struct result *result)
 {
-	struct buffer text = {0};
+	struct buffer events = {0};
 
 	if (result->events) {
 		uint32_t *order = names_sorted(&result->events->names);
 
-		buffer_put(&text, "no_lbr");
 		for (size_t i = 0; i < result->events->counts.count; i++) {
-			buffer_put_char(&text, ' ');
-			samples_put_event(&text, result->events, order[i]);
+			buffer_put_char(&events, ' ');
+			samples_put_event(&events, result->events, order[i]);
 		}
-		buffer_put_char(&text, '\n');
 		free(order);
 	}
-	if (result->code.bat.present)
-		buffer_put(&text, "boltedcollection\n");
-	output_drain(out, &text);
-	buffer_release(&text);
+	fdata_write_headers(out, result->events ? buffer_string(&events) : NULL,
+			    result->code.bat.present);
+	buffer_release(&events);
 }
 
 void fdata_write(FILE *out, const struct result *result)

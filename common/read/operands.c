@@ -92,6 +92,18 @@ static void add_listed(operand_list *list, const char *list_path)
 	input_release(&in);
 }
 
+static void check_stdin_is_read_once(const operand_list *list)
+{
+	size_t readers = 0;
+
+	ARRAY_EACH(operand, *list)
+		readers += !strcmp(operand->path, "-");
+	ARRAY_EACH(path, list_files)
+		readers += !strcmp(*path, "-");
+	if (readers > 1)
+		die_usage("stdin is named more than once");
+}
+
 void operands_gather(operand_list *list, char **paths)
 {
 	const char *named = *paths ? *paths : list_files.count ? list_files.items[0] : NULL;
@@ -100,6 +112,7 @@ void operands_gather(operand_list *list, char **paths)
 		operands_add(list, *paths, 1);
 	ARRAY_EACH(path, list_files)
 		add_listed(list, *path);
+	check_stdin_is_read_once(list);
 	if (!list->count && named)
 		die("no input files in %s", printable(named));
 	if (!list->count && isatty(STDIN_FILENO))
