@@ -48,7 +48,6 @@ static void read_part(void *context, struct input *in, void *addend)
 	part->profile.records.limit = part->fdata.lines.limit = merge->part_limit;
 	if (part->is_fdata) {
 		fdata_read(in, &part->fdata);
-		ledger_sum(&part->fdata.lines);
 		return;
 	}
 	if (!in->is_directory && span_starts(input_peek(in, 3), "---"))

@@ -5,6 +5,7 @@
 
 enum {
 	LEAST_UNSUMMED = 1 << 16,
+	LEAST_UNSUMMED_DISTINCT = 1 << 20,
 	LEAST_LIMIT = 4,
 };
 
@@ -30,12 +31,14 @@ static void spill_summed(struct ledger *ledger)
 
 static void sum_when_due(struct ledger *ledger)
 {
+	size_t least = ledger->expects_distinct ? LEAST_UNSUMMED_DISTINCT : LEAST_UNSUMMED;
+
 	if (ledger->limit && ledger->count >= ledger->limit) {
 		sum_in_memory(ledger);
 		/* With less room than this, it would be summing all the time. */
 		if (ledger->count > ledger->limit - ledger->limit / 4)
 			spill_summed(ledger);
-	} else if (ledger->count - ledger->summed >= MAX(ledger->summed, LEAST_UNSUMMED)) {
+	} else if (ledger->count - ledger->summed >= MAX(ledger->summed, least)) {
 		sum_in_memory(ledger);
 	}
 }
@@ -125,6 +128,7 @@ static void move_whole(struct move *move)
 
 	*sum = *move->part;
 	sum->limit = empty.limit;
+	sum->expects_distinct = empty.expects_distinct;
 	*move->part = empty;
 	if (renumbers || translation->weight != 1)
 		ARRAY_EACH(record, *sum)

@@ -51,24 +51,6 @@ void record_add(struct record *sum, const struct record *equal)
 	sum->mispredicts = count_add(sum->mispredicts, equal->mispredicts);
 }
 
-#define ORDER_BY(field)           \
-	if (a->field != b->field) \
-	return a->field < b->field ? -1 : 1
-
-int record_compare(const struct record *a, const struct record *b)
-{
-	ORDER_BY(type);
-	ORDER_BY(from_module);
-	ORDER_BY(from);
-	ORDER_BY(to_module);
-	ORDER_BY(to);
-	ORDER_BY(run);
-	ORDER_BY(end);
-	ORDER_BY(kind);
-	ORDER_BY(callers);
-	return 0;
-}
-
 /* The start of record_compare()'s order in one word: type, module, and 39 bits of offset. */
 static uint64_t leading_key(const struct record *record)
 {

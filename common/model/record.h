@@ -83,8 +83,27 @@ static inline bool trace_has_branch(const struct record *trace)
 	return trace->kind < KIND_NONE || trace->kind == KIND_DECLARED_RET;
 }
 
+#define ORDER_BY(field)           \
+	if (a->field != b->field) \
+	return a->field < b->field ? -1 : 1
+
 /* Orders records by all but their counts. */
-int record_compare(const struct record *a, const struct record *b);
+static inline int record_compare(const struct record *a, const struct record *b)
+{
+	ORDER_BY(type);
+	ORDER_BY(from_module);
+	ORDER_BY(from);
+	ORDER_BY(to_module);
+	ORDER_BY(to);
+	ORDER_BY(run);
+	ORDER_BY(end);
+	ORDER_BY(kind);
+	ORDER_BY(callers);
+	return 0;
+}
+
+#undef ORDER_BY
+
 /* Sorts, and sums equal records. The first `sorted` are already so. Returns how many are left. */
 size_t records_sum(struct record *records, size_t count, size_t sorted);
 

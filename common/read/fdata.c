@@ -18,13 +18,17 @@ struct reader {
 	struct span rest; /* of the line */
 	struct buffer symbol;
 	uint32_t recent[2]; /* the symbols last seen, newest first */
-	bool has_records;
+	uint64_t total;
+	bool has_records, total_overflowed;
 };
 
 uint32_t fdata_add_symbol(struct fdata *fdata, struct span symbol)
 {
+	size_t known = fdata->symbols.texts.count;
 	uint32_t number = names_add(&fdata->symbols, symbol);
 
+	if (number == known && memchr(symbol.at, '\0', span_length(symbol)))
+		die("a name holds a NUL byte: '%s'", printable_span(symbol));
 	if (number >= MODULE_LIMIT)
 		die("more symbols than the limit of %d", MODULE_LIMIT);
 	return number;
@@ -77,8 +81,6 @@ static uint32_t take_new_symbol(struct reader *reader)
 
 	if (span_empty(reader->rest))
 		die_expecting(reader, span_empty(name) ? "a name" : "a hex offset");
-	if (memchr(name.at, '\0', span_length(name)))
-		die("the name '%s' holds a NUL byte", printable_span(name));
 	if (name.at != kind + 2 || kind[1] != ' ') {
 		reader->symbol.count = 0;
 		buffer_printf(&reader->symbol, "%c ", *kind);
@@ -160,6 +162,8 @@ static void read_record(struct reader *reader)
 		die_expecting(reader, record.type == RECORD_IP ? "the end of a no_lbr sample"
 							       : "the end of the line");
 	reader->has_records = true;
+	reader->total_overflowed |= __builtin_add_overflow(
+		reader->total, MAX(record.count, record.mispredicts), &reader->total);
 	ledger_add(&reader->fdata->lines, &record);
 }
 
@@ -177,13 +181,21 @@ static bool take_header(struct reader *reader, const char *name, bool *flag)
 	return true;
 }
 
+static bool has_control_bytes(struct span text)
+{
+	for (const char *at = text.at; at < text.end; at++)
+		if ((uint8_t)*at < ' ' && *at != '\t')
+			return true;
+	return false;
+}
+
 static void read_header(struct reader *reader)
 {
 	struct fdata *fdata = reader->fdata;
 
 	if (take_header(reader, "no_lbr", &fdata->has_samples)) {
-		if (memchr(reader->rest.at, '\r', span_length(reader->rest)))
-			die("a line ends in a lone CR; expected LF or CRLF");
+		if (has_control_bytes(reader->rest))
+			die("expected event names, not '%s'", printable_span(reader->rest));
 		while (!span_empty(reader->rest))
 			names_add(&fdata->events, span_take_word(&reader->rest));
 	} else if (!take_header(reader, "boltedcollection", &fdata->is_bolted)) {
@@ -214,6 +226,8 @@ void fdata_read(struct input *in, struct fdata *fdata)
 {
 	struct reader reader = {in, fdata};
 	struct failure failure;
+
+	fdata->lines.expects_distinct = true;
 	bool succeeded = input_each_line(in, read_line, &reader, &failure);
 
 	buffer_release(&reader.symbol);
@@ -221,6 +235,9 @@ void fdata_read(struct input *in, struct fdata *fdata)
 		die("%s", failure.message);
 	if (!reader.has_records)
 		die("%s has no records", in->name);
+	/* Sorting would add a third to the time, and only then can a sum overflow. */
+	if (reader.total_overflowed)
+		ledger_sum(&fdata->lines);
 }
 
 void fdata_release(struct fdata *fdata)

@@ -17,7 +17,7 @@ struct fdata {
 	struct ledger lines;
 };
 
-/* Reads all of `in` into an empty profile. Dies on the first line that is wrong. */
+/* Reads all of `in` into an empty profile. Dies on a line that is wrong, or a sum too large. */
 void fdata_read(struct input *in, struct fdata *fdata);
 /* The number of a symbol, which is added if it is new. */
 uint32_t fdata_add_symbol(struct fdata *fdata, struct span symbol);
