@@ -72,6 +72,16 @@ $(BUILD)/fuzz-bin/%: $(BUILD)/tests/fuzz/%.o $(LIBRARY)
 	@mkdir -p $(@D)
 	$(LINK) -fsanitize=fuzzer
 
+SPARK = $(abspath $(BUILD))/spark
+
+$(SPARK)/bin/spark-submit:
+	micromamba create --yes --quiet --prefix $(SPARK) --override-channels --channel conda-forge \
+		pyspark=4 openjdk=17
+
+check-spark: all $(SPARK)/bin/spark-submit
+	PA_BUILD=$(abspath $(BUILD)) PA_CORPUS=$(abspath $(CORPUS)) PATH="$(SPARK)/bin:$$PATH" \
+		JAVA_HOME=$(SPARK)/lib/jvm $(BATS) tests/spark
+
 fuzz: test-programs
 	tests/need clang
 	$(MAKE) BUILD=$(BUILD)/fuzz CC=$(FUZZ_CC) CFLAGS='$(FUZZ_CFLAGS)' \
@@ -116,6 +126,7 @@ $(BUILD)/%.tidy: %.c $(BUILD)/%.o .clang-tidy
 
 install: all
 	install -D -t "$(DESTDIR)$(BINDIR)" $(PROGRAMS) $(SCRIPTS)
+	install -D -m 644 -t "$(DESTDIR)$(DATADIR)/pa-tools" tools/pa-spark.py
 	for page in $(PAGES); do \
 		install -D -m 644 -t "$(DESTDIR)$(MANDIR)/man$${page##*.}" $$page || exit; \
 	done
@@ -125,6 +136,7 @@ install: all
 	done
 
 uninstall:
+	rm -rf "$(DESTDIR)$(DATADIR)/pa-tools"
 	for name in $(COMMANDS); do \
 		rm -f "$(DESTDIR)$(BINDIR)/$$name" "$(DESTDIR)$(COMPLETIONDIR)/$$name" || exit; \
 	done
@@ -148,7 +160,7 @@ clean:
 
 -include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d)
 
-.PHONY: all test-programs test check-peers fuzz bench clean
+.PHONY: all test-programs test check-peers check-spark fuzz bench clean
 .PHONY: lint lint-format lint-includes lint-shell lint-python lint-manual lint-tidy
 .PHONY: install uninstall dist deb
 .SECONDARY:
