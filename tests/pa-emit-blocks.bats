@@ -54,6 +54,7 @@ lines() {
 @test "a return is dropped, and gives the edge from its call to the next block" {
 	[ "$(lines shapes 'T leaf+0 calls+7 calls+7 1')" = 'calls+2 calls+7' ]
 	[ "$(lines shapes 'T 0 calls+7 calls+7 1')" = '[unknown]+0 calls+7; calls+2 calls+7' ]
+	[ "$(lines shapes 'r pairs+d pairs+d 1')" = 'pairs+b pairs+d' ]
 	[ "$(lines shapes 'T calls+0 calls+7 calls+e 1')" = 'calls+0 calls+7' ]
 }
 

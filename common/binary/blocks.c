@@ -185,7 +185,9 @@ static void cut_blocks(struct finder *finder)
 			.start = first->offset,
 			.last = step->offset,
 			.is_entry = finder->marks[first->offset] & MARK_ENTRY,
-			.ends_in_call = flow_is_call(step->flow),
+			.ends_in_call = flow_is_call(step->flow) ||
+					(step->flow == FLOW_CONDITIONAL &&
+					 !function_holds(finder->function, step->target)),
 			.leads_on = step < final && leads_on(finder, first, step),
 		};
 

@@ -9,11 +9,11 @@
 #include "binary/survey.h"
 
 struct block {
-	uint64_t start; /* the offset of its first instruction */
-	uint32_t last;	/* and of its last */
-	bool is_entry;	/* reached from outside the function, or by an exception */
-	bool ends_in_call;
-	bool leads_on; /* to the next block */
+	uint64_t start;	   /* the offset of its first instruction */
+	uint32_t last;	   /* and of its last */
+	bool is_entry;	   /* reached from outside the function, or by an exception */
+	bool ends_in_call; /* a conditional tail call counts */
+	bool leads_on;	   /* to the next block */
 };
 
 /* It starts zeroed, and can be used again for another function. */

@@ -1,17 +1,16 @@
 #include "bolt/edges.h"
 
-/* Sums into the last edge if that has the same ends. Returns the new count. */
-static size_t append(struct edge *edges, size_t count, const struct edge *edge)
+/* Sums into the last edge if that has the same ends. */
+static void append(edge_list *edges, const struct edge *edge)
 {
-	struct edge *last = count ? &edges[count - 1] : NULL;
+	struct edge *last = edges->count ? &edges->items[edges->count - 1] : NULL;
 
 	if (!last || last->from != edge->from || last->to != edge->to) {
-		edges[count] = *edge;
-		return count + 1;
+		*ARRAY_PUSH(*edges) = *edge;
+		return;
 	}
 	last->count = count_add(last->count, edge->count);
 	last->mispredicts = count_add(last->mispredicts, edge->mispredicts);
-	return count;
 }
 
 void edges_add_branches(edge_list *edges, const struct traces *traces, const struct code *code)
@@ -30,7 +29,7 @@ void edges_add_branches(edge_list *edges, const struct traces *traces, const str
 		edge.count = trace->count;
 		edge.mispredicts = trace->mispredicts;
 		if (edge.from != PLACE_UNKNOWN || edge.to != PLACE_UNKNOWN)
-			edges->count = append(edges->items, edges->count, &edge);
+			append(edges, &edge);
 	}
 }
 
@@ -52,7 +51,7 @@ void edges_sum(edge_list *edges)
 			const struct edge *edge = &edges->items[order[i].item];
 
 			if (edge->count || edge->mispredicts)
-				summed.count = append(summed.items, summed.count, edge);
+				append(&summed, edge);
 		}
 	}
 	free(order);

@@ -36,8 +36,7 @@ struct misfit samples_check(const edge_list *samples, const struct code *code)
 			    function->vaddr + listing.steps.items[next].offset == sample->from &&
 			    !code_is_abandoned(code, sample->from);
 
-		weight_add(&misfit.checked, sample->count);
-		weight_add(&misfit.misplaced, fits ? 0 : sample->count);
+		misfit_add(&misfit, sample->count, fits);
 	}
 	listing_release(&listing);
 	return misfit;

@@ -71,43 +71,49 @@ static bool can_check(const struct target *target, const struct record *record,
 			       target->modules[record->from_module].in_file_offsets);
 }
 
-static enum flow flow_at(const struct collector *collector, uint64_t vaddr)
+/* What the code says about the address that a branch starts at. */
+struct origin {
+	uint64_t vaddr;
+	bool branches, returns;
+};
+
+static struct origin origin_at(const struct collector *collector, uint64_t vaddr)
 {
-	return vaddr ? instruction_at(collector->target->file, vaddr).flow : FLOW_INVALID;
+	const struct code *code = collector->code;
+	enum flow flow = vaddr ? instruction_at(collector->target->file, vaddr).flow : FLOW_INVALID;
+
+	return (struct origin){
+		.vaddr = vaddr,
+		.branches = (flow_is_branch(flow) || flow == FLOW_SYSTEM) &&
+			    !(code && code_is_abandoned(code, vaddr)),
+		/* To BOLT, a return from code in no function is just a branch from outside. */
+		.returns = flow == FLOW_RETURN && (!code || code_function_number(code, vaddr)),
+	};
 }
 
 static void collect_some(void *context, size_t task, unsigned thread)
 {
 	const struct collector *collector = context;
 	const struct target *target = collector->target;
-	size_t first = task * TRACES_PER_TASK,
-	       end = MIN(first + TRACES_PER_TASK, collector->records.count);
-	bool decodable = instruction_knows_machine(target->file), fits = false;
-	enum flow flow = FLOW_INVALID;
+	size_t end = MIN((task + 1) * TRACES_PER_TASK, collector->records.count);
+	struct origin origin = {ADDRESS_OUTSIDE};
 	struct misfit misfit = {0};
-	uint64_t decoded = ADDRESS_OUTSIDE;
 
 	(void)thread;
-	for (size_t i = first; i < end; i++) {
+	for (size_t i = task * TRACES_PER_TASK; i < end; i++) {
 		const struct record *record = &collector->records.items[i];
 		struct trace *trace = &collector->traces[i];
 
 		*trace = trace_of(target, record);
 		if (collector->code)
 			trace->function = code_function_number(collector->code, trace->to);
-		if (!decodable || !trace_branches(trace))
+		if (!trace_branches(trace) || !instruction_knows_machine(target->file))
 			continue;
-		if (trace->from != decoded) {
-			decoded = trace->from;
-			flow = flow_at(collector, decoded);
-			fits = (flow_is_branch(flow) || flow == FLOW_SYSTEM) &&
-			       !(collector->code && code_is_abandoned(collector->code, decoded));
-		}
-		trace->returns = flow == FLOW_RETURN;
-		if (can_check(target, record, trace)) {
-			weight_add(&misfit.checked, trace->count);
-			weight_add(&misfit.misplaced, fits ? 0 : trace->count);
-		}
+		if (trace->from != origin.vaddr)
+			origin = origin_at(collector, trace->from);
+		trace->returns = origin.returns;
+		if (can_check(target, record, trace))
+			misfit_add(&misfit, trace->count, origin.branches);
 	}
 	collector->misfits[task] = misfit;
 }

@@ -50,3 +50,9 @@ static inline void weight_add(uint64_t *sum, uint64_t weight)
 	if (__builtin_add_overflow(*sum, weight, sum))
 		*sum = UINT64_MAX;
 }
+
+static inline void misfit_add(struct misfit *misfit, uint64_t weight, bool fits)
+{
+	weight_add(&misfit->checked, weight);
+	weight_add(&misfit->misplaced, fits ? 0 : weight);
+}

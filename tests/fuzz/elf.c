@@ -91,12 +91,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	jobs_wanted = 1;
 	mismatch_options[0].set(mismatch_options[0].target, "100");
 	if (attempt(open_file, &trial, &failure)) {
-		for (size_t i = 0; i <= COUNT_OF(ways); i++) {
-			trial.settings = ways[i % COUNT_OF(ways)];
-			attempt(i < COUNT_OF(ways) ? emit : assess, &trial, &failure);
-			emit_release(&trial.result);
-		}
+		/* A byte that ELF leaves unused picks the way, so that each input costs only one.
+		 */
+		size_t way = data[EI_PAD] % (COUNT_OF(ways) + 1);
+
+		trial.settings = ways[way % COUNT_OF(ways)];
+		attempt(way < COUNT_OF(ways) ? emit : assess, &trial, &failure);
 	}
+	emit_release(&trial.result);
 	target_release(&trial.target);
 	profile_release(&trial.profile);
 	elf_file_release(&trial.file);
