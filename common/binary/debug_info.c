@@ -223,7 +223,8 @@ static uint8_t *add_children(const struct debug_info *info, struct unit *unit, D
 			return NULL;
 		if (!*next)
 			return next + 1;
-		child = (Dwarf_Die){.addr = next, .cu = child.cu};
+		if (!dwarf_die_addr_die(dwarf_cu_getdwarf(child.cu), next, &child))
+			die_unreadable(info->file);
 	}
 }
 
