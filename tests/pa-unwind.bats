@@ -130,9 +130,35 @@ unwind() {
 	without_chains <"$SQUARES/chains.txt" >flat.txt
 	refuses 'no call chains; record with' pa-unwind -b squares flat.txt
 	cp squares renamed
-	refuses 'no branch is in the binary' pa-unwind -b renamed "$SQUARES/chains.txt"
+	refuses 'renamed was never mapped' pa-unwind -b renamed "$SQUARES/chains.txt"
+	{ echo "$MAPPINGS" && sample '701000 701100' 701010/701000; } >elsewhere.txt
+	refuses 'mapped but not sampled' pa-unwind -b squares elsewhere.txt
+	refuses '1 libother.so@' pa-unwind -b squares elsewhere.txt
 	pa-unwind -q -b renamed --module squares "$SQUARES/chains.txt" | grep -q ^context
 	sed 's/00:00 1 0\]/<0123456789abcdef0123456789abcdef01234567>]/' "$SQUARES/chains.txt" >other.txt
-	refuses 'another build' pa-unwind -b squares other.txt
+	refuses 'has build id 0123456789abcdef' pa-unwind -b squares other.txt
 	ends_with 2 'name it with -b' pa-unwind flat.txt
+}
+
+@test "perf.data gives the same records as its text" {
+	build_squares
+	write-perf-data -o perf.data "$SQUARES/chains.txt"
+	diff -u <(pa-unwind -q -b squares "$SQUARES/chains.txt" | grep ^context) \
+		<(pa-unwind -q -b squares perf.data | grep ^context)
+}
+
+@test "the manual's examples work on a recording with call chains" {
+	build_squares
+	ln -s squares app
+	write-perf-data -o perf.data "$SQUARES/chains.txt"
+	sed -n 's/\\(dq/"/g; s/^\.Dl //p' "$TESTS/../man/pa-unwind.1" | bash -eo pipefail >depths
+	diff -u "$SQUARES/contexts.prof" app.prof
+	# main calls walk, which calls itself thrice and then leaf.
+	[ "$(sort -n depths | cut -d' ' -f1 | xargs)" = '0 1 2 3 4 5' ]
+}
+
+@test "--timings shows parsing and unwinding apart" {
+	build_squares
+	ends_with 0 'parse and aggregate' pa-unwind -b squares --timings "$SQUARES/chains.txt"
+	ends_with 0 'pa-unwind: unwind' pa-unwind -b squares --timings "$SQUARES/chains.txt"
 }

@@ -72,14 +72,13 @@ void points_init(struct points *points, struct point_source *source)
 	*ARRAY_PUSH(points->list) = (struct point){0};
 	*ARRAY_PUSH(points->list) = (struct point){.vaddr = OUTSIDE, .call_before = POINT_OUTSIDE};
 	*ARRAY_PUSH(points->modules) = (struct target_module){0};
-	*ARRAY_PUSH(points->fits) = FIT_NONE;
 }
 
 void points_release(struct points *points)
 {
 	ARRAY_RELEASE(points->list);
 	ARRAY_RELEASE(points->modules);
-	ARRAY_RELEASE(points->fits);
+	ARRAY_RELEASE(points->seen);
 	map_release(&points->numbers);
 }
 
@@ -89,12 +88,12 @@ void points_learn_modules(struct points *points, const struct batch *batch)
 
 	while (points->modules.count <= batch->modules.count) {
 		const struct module *module = &batch->modules.items[points->modules.count - 1];
-		enum fit fit = module_fit(module, file);
+
 		struct target_module placed = {0};
 
-		if (fit > FIT_OTHER_BUILD)
+		if (module_fit(module, file) > FIT_OTHER_BUILD)
 			placed = target_module_of(module, file);
-		*ARRAY_PUSH(points->fits) = fit;
+		*ARRAY_PUSH(points->seen) = *module;
 		*ARRAY_PUSH(points->modules) = placed;
 	}
 }

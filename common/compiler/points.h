@@ -35,7 +35,7 @@ struct points {
 	ARRAY(struct point) list;
 	struct map numbers;		     /* by spot */
 	ARRAY(struct target_module) modules; /* by number */
-	ARRAY(enum fit) fits;
+	ARRAY(struct module) seen;	     /* module N is at N - 1 */
 };
 
 void points_init(struct points *points, struct point_source *source);

@@ -35,11 +35,18 @@ struct unwinder {
 	ARRAY(uint64_t) pending; /* this sample's keys in `counts`, whose slots are being fetched */
 	ARRAY(struct caller) stack; /* outermost first; past `depth`, what stood there last */
 	size_t depth;
+	struct map strays; /* samples that miss the binary, by module */
 	double seconds;
 };
 
 static struct point_source binary;
-static _Atomic uint64_t microseconds;
+/* What the finished unwinders leave behind. */
+static struct {
+	pthread_mutex_t lock;
+	struct profile
+		strays; /* ip records, to say where the samples are if none is in the binary */
+	double seconds;
+} totals = {PTHREAD_MUTEX_INITIALIZER};
 
 void unwind_begin(const struct elf_file *file)
 {
@@ -48,12 +55,13 @@ void unwind_begin(const struct elf_file *file)
 
 double unwind_seconds(void)
 {
-	return (double)microseconds / 1e6;
+	return totals.seconds;
 }
 
 void unwind_end(void)
 {
 	point_source_release(&binary);
+	profile_release(&totals.strays);
 }
 
 static void *start(void)
@@ -230,9 +238,7 @@ static const char *unwind_sample(struct unwinder *unwinder, const struct batch *
 	load_chain(unwinder, frames, sample->frame_count, ip);
 	if (unwind_entries(unwinder, entries, sample))
 		return NULL;
-	for (size_t i = 0; i < sample->entry_count; i++)
-		if (unwinder->points.fits.items[spot_module(entries[i].to)] == FIT_OTHER_BUILD)
-			return "other-build";
+	*map_insert(&unwinder->strays, spot_module(entries[0].to)) += sample->repeats;
 	return "other-module";
 }
 
@@ -308,12 +314,29 @@ static void add_records(struct profile *profile, const struct unwinder *unwinder
 	free(callers);
 }
 
+static void add_to_totals(const struct unwinder *unwinder)
+{
+	pthread_mutex_lock(&totals.lock);
+	totals.seconds += unwinder->seconds;
+	for (size_t i = 0; i < unwinder->points.seen.count; i++) {
+		uint32_t module =
+			modules_add(&totals.strays.modules, &unwinder->points.seen.items[i]);
+		const uint64_t *count = map_find(&unwinder->strays, i + 1);
+
+		if (count)
+			profile_add(&totals.strays, &(struct record){*count, .type = RECORD_IP,
+								     .from_module = module});
+	}
+	pthread_mutex_unlock(&totals.lock);
+}
+
 static void finish(void *counter, struct profile *profile)
 {
 	struct unwinder *unwinder = counter;
 
 	add_records(profile, unwinder);
-	microseconds += (uint64_t)(1e6 * unwinder->seconds);
+	add_to_totals(unwinder);
+	map_release(&unwinder->strays);
 	points_release(&unwinder->points);
 	ARRAY_RELEASE(unwinder->pending);
 	ARRAY_RELEASE(unwinder->stack);
@@ -325,17 +348,34 @@ static void finish(void *counter, struct profile *profile)
 	free(unwinder);
 }
 
+static void bind_strays(void *context)
+{
+	profile_canonicalize(&totals.strays);
+	if (!totals.strays.records.count)
+		die("no branch is in a mapped file; give perf script --show-mmap-events");
+	target_bind(context, &totals.strays, binary.code.file);
+	target_release(context);
+}
+
+/* Never mapped, not sampled or another build: the words are those of every tool that takes -b. */
+static const char *explain_strays(void)
+{
+	static _Thread_local struct failure failure;
+
+	pthread_mutex_lock(&totals.lock);
+	bool is_bound = attempt(bind_strays, &(struct target){0}, &failure);
+
+	pthread_mutex_unlock(&totals.lock);
+	return is_bound ? "no branch falls on an instruction of the binary" : failure.message;
+}
+
 static const char *explain(const char *reason)
 {
 	if (!strcmp(reason, "no-stack"))
 		return "the samples have no branch stacks; record with 'perf record -g -j any,u' and print with 'perf script -F pid,ip,dso,brstack'";
 	if (!strcmp(reason, "no-chain"))
 		return "the samples have no call chains; record with 'perf record -g -j any,u' and print with 'perf script -F pid,ip,dso,brstack', or fold with pa-brstack for a flat profile";
-	if (!strcmp(reason, "other-build"))
-		return "the recording is of another build of the binary; use the one that ran, or --ignore-build-id";
-	if (!strcmp(reason, "other-module"))
-		return "no branch is in the binary; 'pa-brstack | pa-report' shows where they are, and --module KEY names a binary that ran under another name";
-	return NULL;
+	return strcmp(reason, "other-module") ? NULL : explain_strays();
 }
 
 const struct fold unwind_fold = {

@@ -115,6 +115,27 @@ calculator_agrees() {
 	calculator_agrees clang -g0 -fpseudo-probe-for-profiling -funique-internal-linkage-names
 }
 
+@test "with pa-brstack --kernel, interrupted runs count as they do for llvm-profgen" {
+	build_calculator gcc
+	record calculator
+	# An interrupt strikes at the source of every fifth entry, just before it is taken.
+	awk -v k=0xffffffff81000000 '!/^PERF/ { for (i = 1; i <= NF; i += 5) { split($i, ends, "/")
+		$i = $i " " k "/" ends[1] "/P/-/-/0 " k "/" k "/P/-/-/0 " ends[1] "/" k "/P/-/-/0" }
+		$0 = " " $0 } 1' flat.txt >kernel.txt
+	pa-brstack -q --kernel -o kernel.pa kernel.txt
+	agree kernel -f counters -- --skip-symbolization
+	agree kernel --
+}
+
+@test "AArch64, from the corpus" {
+	in_corpus arm
+	BINARY=arm/binary
+	perf script -i arm/perf.data --show-mmap-events -F ip,brstack | sed -n 1,5000p >flat.txt
+	pa-brstack -q -o flat.pa flat.txt
+	agree flat --
+	agree flat -f counters -- --skip-symbolization
+}
+
 # entry_count FUNCTION CLANG-OPTION...: what clang believes of a function in parser.c.
 entry_count() {
 	clang -O2 -g "${@:2}" -S -emit-llvm -o parser.ll "$PROGRAMS/calculator/parser.c"
