@@ -75,6 +75,9 @@ fake() {
 }
 
 @test "memory loads are added unless turned off" {
+	write-perf-data -o mem.data "$FIXTURES/app/mem.txt"
+	pa-perf2bolt -p perf.data -p mem.data -o out app
+	holds out app/trace.fdata app/mem.fdata
 	pa-perf2bolt -p trace.txt -p "$FIXTURES/app/mem.txt" -o out app
 	holds out app/trace.fdata app/mem.fdata
 	pa-perf2bolt -p trace.txt -p "$FIXTURES/app/mem.txt" -o out --parse-mem-profile=0 app
@@ -96,6 +99,12 @@ fake() {
 	build_program moved
 	[[ $(pa-perf2bolt --dry-run -p perf.data -o out moved) == 'pa-brstack --skylake '* ]]
 	[[ $(pa-perf2bolt --dry-run -p perf.data -o out app) != *skylake* ]]
+}
+
+@test "the kernel's samples are kept for a kernel, or when asked for" {
+	BASE=0xffffffff81000000 build_program app vmlinux -no-pie
+	[[ $(pa-perf2bolt --dry-run -p perf.data -o out -nl vmlinux) == 'pa-ip --kernel '* ]]
+	[[ $(pa-perf2bolt --dry-run -p perf.data -o out --ignore-interrupt-lbr=0 app) == 'pa-brstack --kernel '* ]]
 }
 
 @test "--spe and --itrace start perf script once" {

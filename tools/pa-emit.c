@@ -1,3 +1,4 @@
+#include "base/timing.h"
 #include "bolt/emit.h"
 #include "fold/each_module.h"
 #include "fold/load.h"
@@ -43,6 +44,7 @@ static void emit_binary(char **operands)
 	locate_debug_file(&file);
 	/* In a pipe, this is done while the tool before us is still reading. */
 	emit_study_binary(&result, &settings, &file);
+	timing_phase("read");
 	profile_load(&profile, operands);
 	target_bind(&target, &profile, &file);
 	emit_place_profile(&result, &settings, &profile, &target);
@@ -74,6 +76,7 @@ static void emit_all(char **operands)
 	struct result result = {0};
 	struct profile profile = {0};
 
+	timing_phase("read");
 	profile_load(&profile, operands);
 	each_module_write(&profile,
 			  &(struct module_writer){suffixes[settings.format], prepare_module,

@@ -45,7 +45,7 @@ static void mark_branch_targets(struct finder *finder)
 	ARRAY_EACH(index, listing->notable) {
 		struct instruction *step = &listing->steps.items[*index];
 
-		if (function_holds(function, step->target) & flow_is_direct(step->flow))
+		if (function_holds(function, step->target) && flow_is_direct(step->flow))
 			mark(finder, step->target, MARK_LABEL);
 		/* A branch to the padding is what is left of __builtin_unreachable(). */
 		if (step->target == function->vaddr + function->size &&

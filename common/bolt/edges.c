@@ -3,12 +3,15 @@
 /* Sums into the last edge if that has the same ends. */
 static void append(edge_list *edges, const struct edge *edge)
 {
-	struct edge *last = edges->count ? &edges->items[edges->count - 1] : NULL;
+	size_t count = edges->count;
 
-	if (!last || last->from != edge->from || last->to != edge->to) {
+	if (!count || edges->items[count - 1].from != edge->from ||
+	    edges->items[count - 1].to != edge->to) {
 		*ARRAY_PUSH(*edges) = *edge;
 		return;
 	}
+	struct edge *last = &edges->items[count - 1];
+
 	last->count = count_add(last->count, edge->count);
 	last->mispredicts = count_add(last->mispredicts, edge->mispredicts);
 }

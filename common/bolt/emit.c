@@ -39,7 +39,6 @@ void emit_study_binary(struct result *result, const struct emit_settings *settin
 	timing_phase("survey");
 	if (needs_blocks(settings->format))
 		code_load(&result->code, &result->functions);
-	timing_phase("read");
 }
 
 static bool has_records(const struct profile *profile, const struct target *target,
