@@ -199,6 +199,18 @@ word_at() {
 	refuses 'name its directory' pa-brstack perf.data/data
 }
 
+@test "every thread's file is read, whatever its number" {
+	write-perf-data --threads --cpus 3 -o perf.data "$TRACE"
+	mv perf.data/data.1 perf.data/data.17
+	counts pa-brstack -q perf.data | same_as "$WANT"
+}
+
+@test "a folder that merely has a file named data is no recording" {
+	mkdir runs
+	cp "$TRACE" runs/data
+	counts pa-brstack -q runs | same_as "$WANT"
+}
+
 @test "a killed recorder's file is read as far as it is whole" {
 	write-perf-data --killed -o perf.data "$TRACE"
 	truncate -s -20 perf.data

@@ -262,8 +262,10 @@ void perf_events_stamp(struct perf_events *events, uint16_t version,
 		stamp_counters(events, &events->versions[version]->attr, sample);
 }
 
-/* A group is: count, times, then (value, id, lost) for each. One counter is: value, times, id,
- * lost. */
+/*
+ * One counter:  value, times, id, lost
+ * A group:      count, times, and for each member: value, id, lost
+ */
 static bool split_counters(uint64_t format, struct span *body, struct perf_sample *sample)
 {
 	size_t times = size_of_fields(format, READ_TIME_ENABLED | READ_TIME_RUNNING);

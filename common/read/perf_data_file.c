@@ -1,5 +1,7 @@
 #include "read/perf_data_file.h"
 
+#include <dirent.h>
+#include <fcntl.h>
 #include <unistd.h>
 
 #include "base/output.h"
@@ -28,34 +30,35 @@ static bool has_own_byte_order(struct span start)
 	return span_starts(start, "PERFILE2") || span_starts(start, "PERFFILE");
 }
 
-static char *member_path(const struct input *directory, const char *name)
+static bool has_magic(struct span start)
 {
-	return xasprintf("%s/%s", directory->path, name);
+	return has_own_byte_order(start) || span_starts(start, "2ELIFREP");
 }
 
 bool perf_data_recognize(struct input *in)
 {
-	if (in->is_directory) {
-		char *path = member_path(in, "data");
-		bool found = !access(path, F_OK);
+	if (!in->is_directory)
+		return has_magic(input_peek(in, MAGIC_SIZE));
+	char magic[MAGIC_SIZE] = "";
+	int fd = openat(in->fd, "data", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 
-		free(path);
-		return found;
-	}
-	struct span start = input_peek(in, MAGIC_SIZE);
+	if (fd < 0)
+		return false;
+	ssize_t got = pread(fd, magic, sizeof(magic), 0);
 
-	return has_own_byte_order(start) || span_starts(start, "2ELIFREP");
+	close(fd);
+	return has_magic((struct span){magic, magic + MAX(got, 0)});
 }
 
-/* Takes over `path`. */
-static struct input *open_member(struct perf_file *file, char *path)
+static struct input *open_member(struct perf_file *file, const struct input *directory,
+				 const char *name)
 {
 	struct input *member = xcalloc(1, sizeof(*member));
 
 	*ARRAY_PUSH(file->members) = member;
-	member->path = path;
-	member->fd = -1;
-	input_open(member, path);
+	input_open(member, xasprintf("%s/%s", directory->path, name));
+	if (!member->is_file)
+		die("%s: not a regular file", member->name);
 	return member;
 }
 
@@ -67,20 +70,22 @@ static struct perf_extent *add_extent(struct perf_file *file, struct input *in)
 	return extent;
 }
 
-/* perf numbers the files of its threads from 0. */
+static int is_thread_file(const struct dirent *entry)
+{
+	struct span name = span_of(entry->d_name);
+	uint64_t number;
+
+	return span_take(&name, "data.") && span_to_decimal(name, &number);
+}
+
 static void add_thread_files(struct perf_file *file, const struct input *directory)
 {
-	for (unsigned number = 0;; number++) {
-		char *path = xasprintf("%s/data.%u", directory->path, number);
+	file->listed = scandir(directory->path, &file->listing, is_thread_file, versionsort);
+	if (file->listed < 0)
+		die("cannot list %s: %m", directory->name);
+	for (int i = 0; i < file->listed; i++) {
+		struct input *member = open_member(file, directory, file->listing[i]->d_name);
 
-		if (access(path, F_OK)) {
-			free(path);
-			return;
-		}
-		struct input *member = open_member(file, path);
-
-		if (!member->is_file)
-			die("%s: not a regular file", member->name);
 		add_extent(file, member)->unfinished = file->extents.items[0].unfinished;
 	}
 }
@@ -211,11 +216,7 @@ void perf_file_open(struct perf_file *file, struct input *in, struct perf_events
 		read_header(file, in, events);
 		return;
 	}
-	struct input *first = open_member(file, member_path(in, "data"));
-
-	if (!first->is_file)
-		die("%s: not a regular file", first->name);
-	read_header(file, first, events);
+	read_header(file, open_member(file, in, "data"), events);
 	add_thread_files(file, in);
 }
 
@@ -228,6 +229,9 @@ void perf_file_release(struct perf_file *file)
 		free(path);
 		free(*member);
 	}
+	for (int i = 0; i < file->listed; i++)
+		free(file->listing[i]);
+	free(file->listing);
 	if (file->spool)
 		fclose(file->spool);
 	ARRAY_RELEASE(file->members);

@@ -13,6 +13,8 @@ struct perf_file {
 	bool lacks_features;		   /* the header promises some that are not there */
 
 	ARRAY(struct input *) members; /* of a directory */
+	struct dirent **listing;
+	int listed;
 	FILE *spool;
 	struct buffer section, ids;
 };
