@@ -61,7 +61,7 @@ void profile_attach_ids(struct profile *profile, const struct modules *listed)
 		uint32_t found = names_find(&listing.paths,
 					    span_of(modules_at(&profile->modules, number)->path));
 
-		if (found != NAME_ABSENT)
+		if (found < listing.entries.count)
 			attach_id(&profile->modules, number, &listing.entries.items[found]);
 	}
 	names_release(&listing.paths);

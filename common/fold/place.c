@@ -164,11 +164,12 @@ static void place_data(struct placer *placer, const struct process *process, str
 		sample->flags &= ~(uint32_t)SAMPLE_HAS_DATA;
 		return;
 	}
-	if (code && area && belongs_to(process->data, area, code->path))
+	if (code && process && area && belongs_to(process->data, area, code->path))
 		sample->flags |= SAMPLE_DATA_INSIDE;
 	else if (!code || area || (other_code && other_code->module != code->module))
 		sample->flags |= SAMPLE_DATA_OUTSIDE;
-	sample->data = sample->flags & SAMPLE_DATA_OUTSIDE ? 0 : sample->data + code->bias;
+	sample->data =
+		code && !(sample->flags & SAMPLE_DATA_OUTSIDE) ? sample->data + code->bias : 0;
 }
 
 void place_sample(struct placing *placing, struct mappings *mappings, const struct process *process,

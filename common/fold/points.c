@@ -2,7 +2,9 @@
 
 #include "fold/event_name.h"
 
-enum { WINDOW_BELOW = 16 << 20 };
+enum {
+	WINDOW_BELOW = 16 << 20
+};
 
 static bool keep_kernel;
 static uint64_t window = 256 << 20;
@@ -94,7 +96,7 @@ static const char *explain(const char *reason)
 		 "for pa-mem, or if the columns were misread, give --fields"},
 		{"no-data",
 		 "they have no data addresses; record with 'perf mem record' and print with "
-		 "'perf script -F pid,event,addr,ip'"},
+		 "'perf script -F pid,event,addr,ip', or if the columns were misread, give --fields"},
 		{"not-a-load", "their event is not known to sample loads; name it with --event"},
 		{"outside",
 		 "all their data lies outside the binaries, as the heap and the stack do"},

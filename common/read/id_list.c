@@ -24,7 +24,7 @@ static bool is_path(struct span text)
 bool id_list_parse(struct span line, struct build_id *id, struct span *path)
 {
 	struct span rest = span_trim(line);
-	uint64_t address;
+	uint64_t start, end;
 
 	*id = (struct build_id){0};
 	if (memchr(line.at, '\0', span_length(line)))
@@ -36,8 +36,7 @@ bool id_list_parse(struct span line, struct build_id *id, struct span *path)
 			return false;
 	}
 	*path = span_trim(rest);
-	if (span_to_hex(span_take_word(&rest), &address) &&
-	    span_to_hex(span_take_word(&rest), &address))
+	if (span_to_hex(span_take_word(&rest), &start) && span_to_hex(span_take_word(&rest), &end))
 		*path = span_trim(rest);
 	if (span_empty(*path))
 		*path = span_of(KERNEL_PATH);

@@ -25,7 +25,8 @@ struct line_source {
 	struct input *in;
 	/* Whether a batch may end between two lines; `next` is NULL if not read yet. NULL: always.
 	 */
-	bool (*may_part)(const struct line_source *source, struct span line, const struct span *next);
+	bool (*may_part)(const struct line_source *source, struct span line,
+			 const struct span *next);
 	/* Takes every line. A die() in it is reported with the current line's number. */
 	void (*parse_lines)(const struct line_source *source, struct batch *batch,
 			    struct line_cursor *lines);
@@ -34,10 +35,10 @@ struct line_source {
 };
 
 /* The steps of a struct source, for formats to use or to wrap. */
-bool line_source_fetch(struct source *source, struct batch *batch);
+bool line_source_fetch(struct source *base, struct batch *batch);
 void line_source_parse(const struct source *source, struct batch *batch);
-void line_source_review(struct source *source, struct batch *batch);
-void line_source_finish(struct source *source, struct batch *batch);
+void line_source_review(struct source *base, struct batch *batch);
+void line_source_finish(struct source *base, struct batch *batch);
 
 struct span batch_text(const struct batch *batch);
 void batch_set_text(struct batch *batch, struct span text);

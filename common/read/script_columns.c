@@ -205,8 +205,7 @@ static bool more_numbers_follow(struct span after)
 	struct span word = span_take_word(&after);
 	uint64_t value;
 
-	return span_starts(word, "|") ||
-	       (span_to_hex(word, &value) && (is_digit(*word.at) || span_length(word) >= 12));
+	return span_to_hex(word, &value) && (is_digit(*word.at) || span_length(word) >= 12);
 }
 
 /* Moves on to the stack, past text that must not be the remains of one. */
@@ -255,9 +254,12 @@ static bool read_addresses(struct column_reader *reader)
 	sample->flags |= SAMPLE_HAS_IP;
 	if (!read_address(reader, IP_WIDTH, &sample->ip))
 		return false;
-	bool is_anchored = reader->fit > fit_before || (layout & COLUMN_OTHERS);
-
-	return (is_anchored || !more_numbers_follow(reader->rest)) && skip_to_stack(reader);
+	reader->ip_is_padded = reader->fit > fit_before;
+	if (span_starts(reader->rest, " |"))
+		return false;
+	return (reader->ip_is_padded || (layout & COLUMN_OTHERS) ||
+		!more_numbers_follow(reader->rest)) &&
+	       skip_to_stack(reader);
 }
 
 /* sched:sched_switch: prev_comm=app prev_pid=4242 ... */

@@ -25,7 +25,7 @@ struct column_reader {
 	struct sample *sample;
 	/* How well the line agrees with perf's padding, which tells columns of one shape apart. */
 	int fit;
-	bool comm_is_padded;
+	bool comm_is_padded, ip_is_padded;
 };
 
 /* Fills in the sample from a line's columns; false if the line does not have that layout. */

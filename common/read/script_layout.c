@@ -11,6 +11,9 @@
 enum {
 	SAMPLES_WANTED = 48,
 	RECORDS_WANTED = 8,
+	/* A record's columns have a sure end, so all the records together count as the samples do.
+	 */
+	RECORD_WEIGHT = SAMPLES_WANTED / RECORDS_WANTED,
 	SCATTER = 67, /* a prime above their sum */
 	FAILURES_TOLERATED = 12,
 	FIRST_LOOK = 64 << 10,
@@ -147,7 +150,8 @@ static int score_line(const struct witness *line, unsigned layout)
 	if (!(line->is_record ? columns_read_prefix(&reader) : columns_read_sample(&reader)))
 		return 0;
 	/* Free text reads almost anything, so it takes more than a few stray lines to need it. */
-	bool is_loose = (layout & (COLUMN_OTHERS | COLUMN_BARE_CPU)) ||
+	bool is_loose = (layout & COLUMN_BARE_CPU) ||
+			((layout & COLUMN_OTHERS) && !line->is_record && !reader.ip_is_padded) ||
 			((layout & COLUMN_COMM) && !reader.comm_is_padded);
 
 	return (is_loose ? LINE_READ_LOOSELY : LINE_READ) + reader.fit - doubt(layout);
@@ -163,7 +167,7 @@ static int score_layout(const struct evidence *evidence, unsigned layout)
 		const struct witness *line = &evidence->lines[i * SCATTER % evidence->count];
 		int line_score = score_line(line, layout);
 
-		score += line_score;
+		score += line_score * (line->is_record ? RECORD_WEIGHT : 1);
 		reads_sample |= line_score && !line->is_record;
 		if (!score && i == FAILURES_TOLERATED)
 			return 0;

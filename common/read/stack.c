@@ -25,15 +25,16 @@ static struct type *find_type(struct span name)
 	for (;; slot++) {
 		struct type *type = &types[slot % TYPE_SLOTS];
 
-		if (!type->length || (type->length == length && !memcmp(type->name, name.at, length)))
+		if (!type->length ||
+		    (type->length == length && !memcmp(type->name, name.at, length)))
 			return type;
 	}
 }
 
 __attribute__((constructor)) static void stack_init(void)
 {
-	for (uint8_t kind = KIND_COND; kind < KIND_UNTAKEN; kind++) {
-		struct type type = {.length = (uint8_t)strlen(kind_names[kind]), kind};
+	for (enum kind kind = KIND_COND; kind < KIND_UNTAKEN; kind++) {
+		struct type type = {.length = (uint8_t)strlen(kind_names[kind]), (uint8_t)kind};
 
 		for (size_t i = 0; i < type.length; i++)
 			type.name[i] = (char)toupper(kind_names[kind][i]);
