@@ -64,3 +64,11 @@ records() {
 	refuses 'fold it first with pa-brstack' pa-merge "$(dialect 02)"
 	refuses 'fold it first with pa-brstack' pa-merge <(pa-split "$(dialect 02)")
 }
+
+@test "an event's name may be any bytes, and is read back" {
+	for name in 'a\0b c' '#'; do
+		printf 'E %b\nS 10 1\n' "$name" | pa-merge >once.pa
+		grep -qxE 'event 1 ip (a.x00b.x20c|.x23)' once.pa
+		pa-merge once.pa | cmp once.pa
+	done
+}

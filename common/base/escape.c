@@ -66,6 +66,9 @@ void escape_line(struct buffer *out, struct span text)
 
 void escape_word(struct buffer *out, struct span text)
 {
+	/* Alone, it would start an annotation. */
+	if (span_take(&text, "#"))
+		buffer_put(out, span_empty(text) ? "\\x23" : "#");
 	escape(out, text, SPACES_ESCAPED);
 }
 
@@ -80,8 +83,7 @@ char *unescape(char *out, struct span text)
 				return NULL;
 			text.at += 3;
 		}
-		if (!byte)
-			return NULL;
+
 		*out++ = (char)byte;
 	}
 	return out;

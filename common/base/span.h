@@ -55,6 +55,11 @@ static inline const char *span_find(struct span text, const char *part)
 	return span_empty(text) ? NULL : memmem(text.at, span_length(text), part, strlen(part));
 }
 
+static inline bool span_has_nul(struct span text)
+{
+	return !span_empty(text) && memchr(text.at, '\0', span_length(text));
+}
+
 static inline bool span_take(struct span *text, const char *prefix)
 {
 	if (!span_starts(*text, prefix))

@@ -124,7 +124,7 @@ static uint8_t take_kind(struct reader *reader, enum kind first, enum kind last)
 	return kind;
 }
 
-static const char *unescaped(struct buffer *room, struct span text)
+static struct span unescaped(struct buffer *room, struct span text)
 {
 	room->count = 0;
 	const char *end = unescape(buffer_reserve(room, span_length(text)), text);
@@ -132,7 +132,16 @@ static const char *unescaped(struct buffer *room, struct span text)
 	if (!end)
 		die("bad escape in '%s': expected \\x and two hex digits", printable_span(text));
 	buffer_commit(room, end);
-	return buffer_string(room);
+	return buffer_span(room);
+}
+
+static const char *unescaped_path(struct buffer *room, struct span text)
+{
+	struct span path = unescaped(room, text);
+
+	if (span_has_nul(path))
+		die("bad path '%s': it holds a NUL", printable_span(text));
+	return path.at;
 }
 
 /* trace 1 1 cond app@3f9a1c22d04e 0x00001210 app@3f9a1c22d04e 0x00001230 0x00001240 */
@@ -209,10 +218,10 @@ static void read_module(struct reader *reader)
 
 	if (!build_id_parse(id, &module.id))
 		die("bad build id '%s'", printable_span(id));
-	module.space = unescaped(&reader->texts[0], take_field(reader, "space"));
+	module.space = unescaped_path(&reader->texts[0], take_field(reader, "space"));
 	struct span path = span_trim(reader->rest);
 
-	module.path = span_is(path, "-") ? "" : unescaped(&reader->texts[1], path);
+	module.path = span_is(path, "-") ? "" : unescaped_path(&reader->texts[1], path);
 	modules_add(modules, &module);
 }
 
@@ -238,10 +247,10 @@ static void read_counter(struct reader *reader, bool is_event)
 			die("bad kind of record '%s'", printable_span(word));
 		counters = &reader->profile->events[type];
 	}
-	const char *name = unescaped(&reader->texts[0], take_field(reader, "name"));
+	struct span name = unescaped(&reader->texts[0], take_field(reader, "name"));
 
 	expect_end(reader);
-	counters_add(counters, span_of(name), count);
+	counters_add(counters, name, count);
 }
 
 static void read_line(void *context, struct span line)

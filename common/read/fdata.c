@@ -27,7 +27,7 @@ uint32_t fdata_add_symbol(struct fdata *fdata, struct span symbol)
 	size_t known = fdata->symbols.texts.count;
 	uint32_t number = names_add(&fdata->symbols, symbol);
 
-	if (number == known && memchr(symbol.at, '\0', span_length(symbol)))
+	if (number == known && span_has_nul(symbol))
 		die("a name holds a NUL byte: '%s'", printable_span(symbol));
 	if (number >= MODULE_LIMIT)
 		die("more symbols than the limit of %d", MODULE_LIMIT);

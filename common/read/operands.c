@@ -81,7 +81,7 @@ static void add_listed(operand_list *list, const char *list_path)
 	if (span_starts(input_peek(&in, 3), "\xef\xbb\xbf"))
 		input_skip(&in, 3);
 	for (struct span line; input_line(&in, &line);) {
-		if (memchr(line.at, '\0', span_length(line)))
+		if (span_has_nul(line))
 			input_die(&in, "expected one path a line, not NUL bytes");
 		char *path = xspandup(line);
 

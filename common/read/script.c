@@ -54,7 +54,7 @@ static bool hint_from(struct span file, uint64_t address, struct mapping_event *
 	uint64_t offset, within = address % PAGE_SIZE;
 
 	if (!plus || !span_take(&number, "+0x") || !span_to_hex(number, &offset) ||
-	    offset < within || address >> 63 || memchr(file.at, '\0', span_length(file)))
+	    offset < within || address >> 63 || span_has_nul(file))
 		return false;
 	hint->start = address - within;
 	hint->length = PAGE_SIZE;

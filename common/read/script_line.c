@@ -72,8 +72,7 @@ static bool parse_mapping(struct span text, struct batch *batch)
 	struct span protection = span_take_word(&text);
 
 	mapping.path = span_trim(text);
-	if (span_empty(protection) || span_length(protection) > 4 ||
-	    memchr(text.at, '\0', span_length(text)))
+	if (span_empty(protection) || span_length(protection) > 4 || span_has_nul(text))
 		return false;
 	mapping.use = span_find(protection, "x") ? MAPPING_CODE : MAPPING_DATA;
 	batch_add(batch, EVENT_MAPPING)->mapping = mapping;

@@ -37,6 +37,15 @@ struct span stream_text_parse(struct span text)
 	return (struct span){text.at, end};
 }
 
+static struct span parse_path(struct span text)
+{
+	struct span path = stream_text_parse(text);
+
+	if (span_has_nul(path))
+		die("a path holds a NUL");
+	return path;
+}
+
 /* 4242/4243, a lone number that may be either, or - */
 static void parse_task(struct span word, int32_t *pid, int32_t *tid)
 {
@@ -97,7 +106,7 @@ static void parse_mapping(struct span text, struct mapping_event *mapping)
 			die_bad("use", use);
 	mapping->inode = take_decimal(&text);
 	take_id(&text, &mapping->id);
-	mapping->path = stream_text_parse(text);
+	mapping->path = parse_path(text);
 }
 
 static inline bool take_byte(struct span *text, char byte)
@@ -183,7 +192,7 @@ static bool take_frame(struct span *text, struct sample *sample, struct batch *b
 
 		if (!span_drop_suffix(&path, ")"))
 			return false;
-		frame.path = stream_text_parse(path);
+		frame.path = parse_path(path);
 	} else if (batch->frames.count > sample->first_frame) {
 		frame.path = batch->frames.items[batch->frames.count - 1].path;
 	}
@@ -288,14 +297,14 @@ static void parse_event(struct span text, struct event *event)
 	case EVENT_MODULE:
 		event->file.number = (uint32_t)(take_decimal(&text) & MODULE_LIMIT);
 		take_id(&text, &event->file.id);
-		event->file.space = stream_text_parse(span_take_word(&text));
-		event->file.path = stream_text_parse(text);
+		event->file.space = parse_path(span_take_word(&text));
+		event->file.path = parse_path(text);
 		if (span_empty(event->file.space))
 			die("the line ends where its space should be");
 		return;
 	case EVENT_BUILD_ID:
 		take_id(&text, &event->file.id);
-		event->file.path = stream_text_parse(text);
+		event->file.path = parse_path(text);
 		return;
 	case EVENT_TALLY:
 		event->tally.count = take_decimal(&text);
