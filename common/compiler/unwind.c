@@ -1,7 +1,7 @@
 #include "compiler/unwind.h"
 
 #include "base/timing.h"
-#include "compiler/points.h"
+#include "compiler/unwind_points.h"
 
 /* Lists of callers are numbered as they are first met. */
 enum {

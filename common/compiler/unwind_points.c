@@ -1,4 +1,4 @@
-#include "compiler/points.h"
+#include "compiler/unwind_points.h"
 
 #include "compiler/program.h"
 
