@@ -72,6 +72,14 @@ from_records() {
 	EOF
 }
 
+@test "static functions of one name share a record, even with one in a unit that has no samples" {
+	printf 'static int twin(void) { return 1; }\nint main(void) { return twin(); }\n' >a.c
+	printf 'static int twin(void) {\n\n\n\nreturn 2; }\nint other(void) { return twin(); }\n' >b.c
+	gcc -g -pie -fPIE -o squares a.c b.c
+	from_records <<<"ip 5 $M 0x$(nm -n squares | sed -n '/ t twin$/{s/ .*//p;q}')"
+	[ "$(tail -n +2 out)" = $' 0: 5\n 4: 0' ]
+}
+
 @test "a jump to a function's entry is a call, but one to its cold part is not" {
 	from_records <<-EOF
 		trace 4 0 - $M 0x10a2 $M 0x1060 -
@@ -364,6 +372,8 @@ strip_squares() {
 	refuses '30.0% of the branches start at no branch instruction' pa-profgen -b squares in.pa
 	pa-profgen -b squares --max-mismatch 30 in.pa
 	refuses 'no ip record falls on an instruction' pa-profgen -b squares --records ip in.pa
+	printf 'ip %s\n' "6 $M 0x1066" "4 $M 0x1067" >in.pa
+	refuses '40.0% of the samples fall inside an instruction' pa-profgen -b squares in.pa
 }
 
 @test "a context past the limit is refused" {

@@ -37,7 +37,8 @@ struct gathering {
 	const struct profile *profile;
 	const struct target *target;
 	struct sweep *code;
-	uint64_t branches, misplaced;
+	uint64_t checked,
+		misplaced; /* counts that could, and that do, show the code to be another */
 };
 
 static uint64_t place(const struct gathering *gathering, uint32_t module, uint64_t offset)
@@ -58,10 +59,27 @@ static void check_branch(struct gathering *gathering, const struct record *recor
 	if (record->from_module != record->to_module ||
 	    !target_vaddr(gathering->target, record->from_module, record->from, &from))
 		return;
-	gathering->branches = count_add(gathering->branches, record->count);
+	gathering->checked = count_add(gathering->checked, record->count);
 	if (!(sweep_mark(gathering->code, from) & MARK_BARRIER) &&
 	    !flow_is_branch(instruction_at(gathering->target->file, from).flow))
 		gathering->misplaced += record->count;
+}
+
+static void check_ips(struct gathering *gathering)
+{
+	struct record_range ips = profile_records(gathering->profile, RECORD_IP);
+	uint64_t vaddr;
+
+	for (size_t i = 0; i < ips.count; i++) {
+		const struct record *ip = &ips.items[i];
+
+		if (!target_vaddr(gathering->target, ip->from_module, ip->from, &vaddr) ||
+		    !sweep_covers(gathering->code, vaddr))
+			continue;
+		gathering->checked = count_add(gathering->checked, ip->count);
+		if (!sweep_mark(gathering->code, vaddr))
+			gathering->misplaced += ip->count;
+	}
 }
 
 static void add_branch(struct gathering *gathering, struct activity *activity,
@@ -114,10 +132,13 @@ static void gather_ips(const struct gathering *gathering, pair_list *ranges)
 {
 	struct record_range ips = profile_records(gathering->profile, RECORD_IP);
 
-	for (const struct record *ip = ips.items; ip != ips.items + ips.count; ip++)
+	for (size_t i = 0; i < ips.count; i++) {
+		const struct record *ip = &ips.items[i];
+
 		if (is_wanted(gathering, ip))
 			add_range(gathering, ranges, ip->from_module,
 				  (struct pair){ip->from, ip->from, ip->count});
+	}
 	pairs_sum(ranges);
 }
 
@@ -221,8 +242,11 @@ void counts_gather(struct counts *counts, const struct profile *profile,
 		gather_traces(&gathering, new_activity(counts));
 	else
 		gather_ips(&gathering, &new_activity(counts)->ranges);
-	mismatch_check(target->file, gathering.misplaced, gathering.branches,
-		       "branches start at no branch instruction");
+	if (counts->source == RECORD_IP)
+		check_ips(&gathering);
+	mismatch_check(target->file, gathering.misplaced, gathering.checked,
+		       counts->source == RECORD_IP ? "samples fall inside an instruction"
+						   : "branches start at no branch instruction");
 	ARRAY_EACH(activity, counts->activities) {
 		pairs_sum(&activity->ranges);
 		pairs_sum(&activity->branches);

@@ -115,6 +115,11 @@ static struct sweep_section *section_at(const struct sweep *code, uint64_t vaddr
 	return NULL;
 }
 
+bool sweep_covers(const struct sweep *code, uint64_t vaddr)
+{
+	return section_at(code, vaddr);
+}
+
 static unsigned mark_in(struct sweep *code, struct sweep_section *section, uint64_t vaddr)
 {
 	uint64_t offset = vaddr - section->start;

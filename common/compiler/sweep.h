@@ -35,6 +35,8 @@ void sweep_init(struct sweep *code, const struct elf_file *file);
 /* Also takes a zeroed one. */
 void sweep_release(struct sweep *code);
 
+/* False for the linker's stubs, and for what is no code. */
+bool sweep_covers(const struct sweep *code, uint64_t vaddr);
 unsigned sweep_mark(struct sweep *code, uint64_t vaddr);
 /* The start of the instruction before an address, or 0. */
 uint64_t sweep_before(struct sweep *code, uint64_t vaddr);
