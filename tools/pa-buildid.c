@@ -28,7 +28,7 @@ static const struct cli cli = {
 	.synopsis = "[--list FILE] [-b BINARY | --id PREFIX] [OPTION]... [FILE]...",
 	.summary =
 		"Attach build ids to a profile, check a binary's, and keep that binary's records.",
-	.example = "pa-brstack trace.txt | pa-buildid --list <(perf buildid-list) -b app",
+	.example = "pa-brstack trace.txt | pa-buildid --list <(perf buildid-list -i perf.data)",
 	.tables = {options, binary_options, match_options, operand_options},
 };
 

@@ -273,9 +273,10 @@ static uint32_t choose_by_name(const struct search *search, struct buffer *probl
 		return MODULE_NONE;
 	}
 	const struct module *module = search_module(search, first);
-	const char *cure = search->file->id.size
-				   ? "attach ids with 'pa-buildid --list <(perf buildid-list)'"
-				   : "link with --build-id";
+	const char *cure =
+		search->file->id.size
+			? "attach ids with 'pa-buildid --list <(perf buildid-list -i perf.data)'"
+			: "link with --build-id";
 
 	if (second)
 		buffer_printf(problem,
