@@ -123,9 +123,11 @@ void bat_load(struct bat *bat, const struct elf_file *file)
 	*bat = (struct bat){0};
 	if (!note)
 		note = elf_section_named(elf_file_unstripped(file), ".note.bolt_bat");
-	if (note && (!note->bytes || !bat_parse(bat, note->bytes, note->size)))
-		die("%s: its address translation note is damaged, or is from a BOLT older than 19",
-		    printable(file->path));
+	if (!note || (note->bytes && bat_parse(bat, note->bytes, note->size)))
+		return;
+	bat_release(bat);
+	die("%s: its address translation note is damaged, or is from a BOLT older than 19",
+	    printable(file->path));
 }
 
 void bat_release(struct bat *bat)

@@ -22,7 +22,7 @@ struct bat {
 	ARRAY(struct bat_entry) entries;      /* each function's in the order of `output` */
 };
 
-/* Dies if the file has a note that cannot be read; release `bat` even then. */
+/* Dies if the file has a note that cannot be read. */
 void bat_load(struct bat *bat, const struct elf_file *file);
 /* Returns false if the note is damaged. */
 bool bat_parse(struct bat *bat, const uint8_t *note, size_t size);

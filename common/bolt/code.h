@@ -10,7 +10,7 @@ struct code {
 	struct bat bat;
 };
 
-/* It may die; release `code` even then. */
+/* Dies if the binary has a translation note that cannot be read. */
 void code_load(struct code *code, const struct functions *functions);
 void code_release(struct code *code);
 
