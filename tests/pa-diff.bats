@@ -76,7 +76,17 @@ overlap() {
 	binary app main:128
 	ran app 1:1000-1000 >new.pa
 	[ "$(overlap old.pa same-build.pa)" = '50.00% by address' ]
+	[ "$(overlap --by function old.pa same-build.pa)" = '50.00% by address' ]
 	refuses 'in the old profile' pa-diff -b app old.pa new.pa
+}
+
+@test "two stripped builds are refused, not taken for equal" {
+	for size in 64 128; do
+		binary app main:$size
+		ran app 1:1000-1000 >$size.pa
+		strip -o stripped-$size app
+	done
+	refuses 'it has no symbols; use --debug-binary' pa-diff -b stripped-64 -b stripped-128 64.pa 128.pa
 }
 
 @test "a changed library with no file counts as changed, with a warning" {

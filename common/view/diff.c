@@ -65,7 +65,7 @@ static void put_lasting_name(struct buffer *out, const struct hot_function *hot)
 					    ".llvm.", ".__part."};
 
 	if (!function_has_name(hot->function)) {
-		function_name_put(out, hot->image, NULL, NAME_MANGLED);
+		function_name_put(out, hot->image, hot->function, NAME_MANGLED);
 		return;
 	}
 	struct span name = function_plain_name(hot->image, hot->function);
@@ -80,15 +80,26 @@ static void put_lasting_name(struct buffer *out, const struct hot_function *hot)
 	buffer_put(out, hot->function->origin == ORIGIN_PLT_SLOT ? "@plt" : "");
 }
 
-static void add_functions(struct diff *diff, enum side side, const struct view *view,
-			  const struct image *image, bool by_name)
+/* Which of an image's functions are matched by their names. */
+enum namesakes {
+	NAMESAKES_NONE,
+	NAMESAKES_SYMBOLS, /* in another build, an offset is no name */
+	NAMESAKES_ALL,
+};
+
+/* Returns the share of those that are not matched by name. */
+static double add_functions(struct diff *diff, enum side side, const struct view *view,
+			    const struct image *image, enum namesakes namesakes)
 {
 	hot_function_list functions = {0};
 	struct buffer name = {0};
+	double left_out = 0;
 
 	image_add_hot_functions(image, &functions);
 	ARRAY_EACH(hot, functions) {
 		double share = percent(hot->weight, view->weight);
+		bool by_name = namesakes >= (function_has_name(hot->function) ? NAMESAKES_SYMBOLS
+									      : NAMESAKES_ALL);
 
 		name.count = 0;
 		put_lasting_name(&name, hot);
@@ -99,31 +110,25 @@ static void add_functions(struct diff *diff, enum side side, const struct view *
 				(struct movement){names_string(&diff->names, number)};
 		diff->movements.items[number].shares[side] += share;
 		diff->movements.items[number].shares_by_name[side] += by_name ? share : 0;
+		left_out += by_name ? 0 : share;
 	}
 	ARRAY_RELEASE(functions);
 	buffer_release(&name);
+	return left_out;
 }
 
 /* Taking nameless code for the same code would pass a stale profile, so it counts as changed. */
-static void complain_of_no_file(const struct image *image, const struct view *view, enum side side)
+static void complain_of_no_names(const struct image *image, enum side side, double share)
 {
-	double share = percent(image->weight, view->weight);
-	const char *path = printable(image_path(image, view)), *which = side ? "new" : "old";
+	const char *label = image->label.text, *which = side ? "new" : "old";
+	const char *why = image->has_file ? "it has no symbols" : image->why_no_file;
 
 	if (share > 50)
-		die("cannot match the functions of '%s' in the %s profile: %s; name its file with -b",
-		    *path ? path : image->label.text, which, image->why_no_file);
+		die("cannot match the functions of %s in the %s profile: %s; use %s", label, which,
+		    why, image->has_file ? "--debug-binary" : "-b");
 	if (share >= 1)
-		warning("counting '%s', %.1f%% of the %s profile, as changed: %s", path, share,
-			which, image->why_no_file);
-}
-
-static bool has_label(const struct view *view, const struct image *like)
-{
-	ARRAY_EACH(image, view->images)
-		if (!strcmp((*image)->label.text, like->label.text))
-			return true;
-	return false;
+		warning("counting code of %s, %.1f%% of the %s profile, as changed: %s", label,
+			share, which, why);
 }
 
 static void add_side(struct diff *diff, const struct view views[SIDES], enum side side,
@@ -133,15 +138,17 @@ static void add_side(struct diff *diff, const struct view views[SIDES], enum sid
 
 	ARRAY_EACH(each, view->images) {
 		const struct image *image = *each, *twin = twin_of(image, view, other);
-		bool by_address = twin && matching != MATCH_FUNCTION;
-		bool by_name = !by_address && matching != MATCH_ADDRESS;
+		bool by_address = twin && view->measure == other->measure &&
+				  (matching != MATCH_FUNCTION || !image->has_file);
 
-		if (by_name && !twin && !image->has_file) {
-			by_name = false;
-			if (has_label(other, image) || 2 * image->weight > view->weight)
-				complain_of_no_file(image, view, side);
-		}
-		add_functions(diff, side, view, image, by_name);
+		if (by_address || matching == MATCH_ADDRESS)
+			add_functions(diff, side, view, image, NAMESAKES_NONE);
+		else if (twin && image->has_file)
+			add_functions(diff, side, view, image, NAMESAKES_ALL);
+		else
+			complain_of_no_names(
+				image, side,
+				add_functions(diff, side, view, image, NAMESAKES_SYMBOLS));
 		diff->by_address |= by_address;
 		if (by_address && side == SIDE_OLD)
 			diff->overlap += overlap_of_runs(image, twin, views);
@@ -163,17 +170,16 @@ static int larger_change_first(const void *left, const void *right)
 }
 
 /* Runs and plain samples have no addresses in common. */
-static enum matching settle_matching(const struct view views[SIDES], enum matching matching)
+static void check_measures(const struct view views[SIDES], enum matching matching)
 {
-	enum measure old = views[SIDE_OLD].measure, new = views[SIDE_NEW].measure;
+	const char *old = measure_names[views[SIDE_OLD].measure];
+	const char *new = measure_names[views[SIDE_NEW].measure];
 
-	if (old == new)
-		return matching;
+	if (views[SIDE_OLD].measure == views[SIDE_NEW].measure)
+		return;
 	if (matching == MATCH_ADDRESS)
-		die("%s and %s cannot be compared by address", measure_names[old],
-		    measure_names[new]);
-	warning("comparing %s with %s", measure_names[old], measure_names[new]);
-	return MATCH_FUNCTION;
+		die("%s and %s cannot be compared by address", old, new);
+	warning("comparing %s with %s", old, new);
 }
 
 void diff_init(struct diff *diff, const struct view views[SIDES], enum matching matching)
@@ -183,7 +189,7 @@ void diff_init(struct diff *diff, const struct view views[SIDES], enum matching 
 	for (enum side side = SIDE_OLD; side < SIDES; side++)
 		if (views[side].weight <= 0)
 			die("nothing ran in the %s profile", side ? "new" : "old");
-	matching = settle_matching(views, matching);
+	check_measures(views, matching);
 	add_side(diff, views, SIDE_OLD, matching);
 	add_side(diff, views, SIDE_NEW, matching);
 	if (matching == MATCH_ADDRESS && !diff->by_address)

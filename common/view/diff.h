@@ -31,7 +31,7 @@ struct diff {
 	ARRAY(struct movement) movements; /* the largest first */
 };
 
-/* The views must be weighed. Dies if most of either profile cannot be matched for want of a file.
+/* The views must be weighed. Dies if most of either profile cannot be matched for want of names.
  */
 void diff_init(struct diff *diff, const struct view views[SIDES], enum matching matching);
 void diff_write(FILE *out, const struct diff *diff, size_t rows);
