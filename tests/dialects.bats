@@ -214,3 +214,13 @@ SAME_EXECUTION=(01 02 03 04 05 06 07 08 09 10 11 12 13 14 20 21 23 24 25)
 	[ "$(tally brstack.samples short.pa)" -eq 4 ]
 	long_pipe pa-mem all.txt | grep -q '^load 2 '
 }
+
+@test "the ip is found among the other numbers of a memory recording" {
+	for columns in '%16s%16s |OP LOAD|LVL L1 hit|BLK  N/A%16s %16s add' '%16s%.0s%16s %16s'; do
+		# shellcheck disable=SC2059 # the columns are the format
+		{ grep MMAP "$(dialect 02)" && printf " 4242 $columns\n" 55d0c0a04010 10268100142 37 55d0c0a01238; } >trace.txt
+		for edit in '' 's/  */ /g'; do
+			sed "$edit" trace.txt | pa-mem | grep -q '^load 1 .* 0x00001238 0x00004010$'
+		done
+	done
+}

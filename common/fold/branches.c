@@ -65,76 +65,107 @@ static void prepare(bool *latch, struct batch *batch, struct sample *sample)
 		sample->flags |= SAMPLE_SKIP_NEWEST;
 }
 
-/* `end` is the source of the next newer entry, or 0 if that is not known. */
-static inline enum fate trace_of(const struct entry *entry, uint64_t end, struct trace_slot *trace)
-{
-	uint64_t from = entry->from, to = entry->to;
-	bool runs = end >= to && !((end ^ to) >> SPOT_OFFSET_BITS) && spot_module(to);
-	enum run run = runs ? RUN_TO_END : end ? RUN_INVALID : RUN_UNKNOWN;
+/* One stack on its way into the table. */
+struct walk {
+	uint64_t end; /* the source of the next newer entry, or 0 if that is not known */
+	unsigned to_skip;
+	uint32_t unused[FATES];
+};
 
-	*trace = (struct trace_slot){from, to, trace_shape(entry->kind, run, runs ? end - to : 0),
-				     (uint64_t)entry->mispredicted << 32 | 1};
-	if (__builtin_expect(from && runs, 1))
-		return FATE_USED;
-	/* A zero address is no branch, but a run can start after one. */
-	if (!from && runs) {
-		trace->shape = trace_shape(KIND_NONE, run, end - to);
-		trace->counts = 1;
-		return FATE_USED;
-	}
-	if (!from || !to)
-		return FATE_ZERO;
-	return spot_module(from | to) ? FATE_USED : FATE_UNMAPPED;
+static inline bool runs_to(uint64_t start, uint64_t end)
+{
+	return end >= start && !((end ^ start) >> SPOT_OFFSET_BITS) && spot_module(start);
 }
 
-static const char *reason_for_nothing(const uint32_t fates[FATES])
+static enum fate add_entry(struct trace_feed *feed, struct walk *walk, const struct entry *entry)
 {
-	if (fates[FATE_UNMAPPED])
-		return "unmapped";
-	return fates[FATE_KERNEL] ? "kernel" : "no-branch";
+	enum fate removal = removal_of(entry, kernel_mask());
+	uint64_t from = entry->from, to = entry->to, end = walk->end;
+	bool runs = runs_to(to, end);
+	enum run run = runs ? RUN_TO_END : end ? RUN_INVALID : RUN_UNKNOWN;
+
+	if (removal)
+		return removal;
+	if (walk->to_skip) {
+		walk->to_skip--;
+		return FATE_SKYLAKE;
+	}
+	walk->end = from;
+	/* A zero address is no branch, but a run can start after one. */
+	if (!to || (!from && !runs))
+		return FATE_ZERO;
+	if (!spot_module(from | to))
+		return FATE_UNMAPPED;
+	trace_feed_add(feed, from, to,
+		       trace_shape(from ? entry->kind : KIND_NONE, run, runs ? end - to : 0),
+		       from && entry->mispredicted);
+	return FATE_USED;
+}
+
+/* What add_entry() does for nearly all entries: a user-space branch, and a valid run after it. */
+static inline const struct entry *add_plain_entries(struct trace_feed *feed, uint64_t *end,
+						    const struct entry *entry,
+						    const struct entry *last)
+{
+	struct trace_feed held = *feed;
+	uint64_t newer = *end;
+
+	for (; entry < last; newer = entry++->from) {
+		uint64_t from = entry->from, to = entry->to;
+
+		if ((int64_t)from <= 0 || (int64_t)to < (int64_t)SPOT_OFFSET_LIMIT ||
+		    ((newer - to) | (newer ^ to)) >> SPOT_OFFSET_BITS || entry->wrong_path)
+			break;
+		trace_feed_add(&held, from, to, trace_shape(entry->kind, RUN_TO_END, newer - to),
+			       entry->mispredicted);
+	}
+	feed->next = held.next;
+	*end = newer;
+	return entry;
+}
+
+static void add_stack(struct trace_table *table, struct walk *walk, const struct entry *entry,
+		      const struct sample *sample)
+{
+	for (const struct entry *oldest = entry + sample->entry_count; entry < oldest;) {
+		const struct entry *last = entry + MIN(oldest - entry, TRACE_FEED_LIMIT);
+		struct trace_feed feed = trace_table_open(table, sample->repeats);
+
+		while (entry < last) {
+			enum fate fate = add_entry(&feed, walk, entry);
+
+			walk->unused[fate] += fate != FATE_USED;
+			entry = add_plain_entries(&feed, &walk->end, entry + 1, last);
+		}
+		trace_table_close(table, feed, sample->repeats);
+	}
+}
+
+static void tally_entries(struct counter *counter, enum fate fate, uint32_t count, uint64_t repeats)
+{
+	counter->fates[fate] = count_add(counter->fates[fate], count_multiply(count, repeats));
 }
 
 static const char *count(void *context, const struct batch *batch, const struct sample *sample)
 {
+	struct counter *counter = context;
+	struct walk walk = {.to_skip = sample->flags & SAMPLE_SKIP_NEWEST ? SKYLAKE_SKIPPED : 0};
+	uint32_t used = sample->entry_count;
+
 	if (!sample->entry_count)
 		return "no-stack";
-	struct counter *counter = context;
-	const struct entry *entries = batch->entries.items + sample->first_entry;
-	unsigned to_skip = sample->flags & SAMPLE_SKIP_NEWEST ? SKYLAKE_SKIPPED : 0;
-	uint64_t end = 0, mask = kernel_mask(), repeats = sample->repeats;
-	uint32_t fates[FATES] = {0}, used = 0;
-
-	for (const struct entry *entry = entries, *last = entry + sample->entry_count; entry < last;
-	     entry++) {
-		enum fate fate = removal_of(entry, mask);
-		struct trace_slot trace;
-
-		if (!fate && to_skip) {
-			fate = FATE_SKYLAKE;
-			to_skip--;
-		} else if (!fate) {
-			fate = trace_of(entry, end, &trace);
-			end = entry->from;
-		}
-		if (fate) {
-			fates[fate]++;
-			continue;
-		}
-		used++;
-		if (repeats == 1) {
-			trace_table_add(&counter->table, trace);
-		} else if (repeats) {
-			struct record record = trace_record(&trace, repeats);
-
-			profile_add(&counter->overflow, &record);
-		}
+	add_stack(&counter->table, &walk, batch->entries.items + sample->first_entry, sample);
+	for (enum fate fate = FATE_KERNEL; fate < FATES; fate++) {
+		used -= walk.unused[fate];
+		if (walk.unused[fate])
+			tally_entries(counter, fate, walk.unused[fate], sample->repeats);
 	}
-	fates[FATE_USED] = used;
-	for (int fate = 0; fate < FATES; fate++)
-		if (fates[fate])
-			counter->fates[fate] = count_add(counter->fates[fate],
-							 count_multiply(fates[fate], repeats));
-	return used ? NULL : reason_for_nothing(fates);
+	tally_entries(counter, FATE_USED, used, sample->repeats);
+	if (used)
+		return NULL;
+	if (walk.unused[FATE_UNMAPPED])
+		return "unmapped";
+	return walk.unused[FATE_KERNEL] ? "kernel" : "no-branch";
 }
 
 static void *start(void)

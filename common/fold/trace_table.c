@@ -27,13 +27,13 @@ void trace_table_init(struct trace_table *table, struct profile *overflow)
 	allocate(table, FIRST_BITS);
 }
 
-struct record trace_record(const struct trace_slot *trace, uint64_t repeats)
+static struct record trace_record(const struct trace_slot *trace)
 {
 	uint8_t run = (uint8_t)(trace->shape >> 8);
 
 	return (struct record){
-		.count = count_multiply((uint32_t)trace->counts, repeats),
-		.mispredicts = count_multiply(trace->counts >> 32, repeats),
+		.count = (uint32_t)trace->counts,
+		.mispredicts = trace->counts >> 32,
 		.from = spot_offset(trace->from),
 		.to = spot_offset(trace->to),
 		.end = run == RUN_TO_END ? spot_offset(trace->to) + (trace->shape >> 16) : 0,
@@ -45,17 +45,19 @@ struct record trace_record(const struct trace_slot *trace, uint64_t repeats)
 	};
 }
 
-static inline struct trace_slot *find_slot(const struct trace_table *table,
-					   const struct trace_slot *trace, uint64_t hash)
+static inline bool holds(const struct trace_slot *slot, const struct trace_slot *trace)
 {
-	for (size_t index = hash >> table->shift;; index = (index + 1) & (table->capacity - 1)) {
-		struct trace_slot *slot = &table->slots[index];
+	return !((slot->from ^ trace->from) | (slot->to ^ trace->to) |
+		 (slot->shape ^ trace->shape));
+}
 
-		if (!((slot->from ^ trace->from) | (slot->to ^ trace->to) |
-		      (slot->shape ^ trace->shape)) ||
-		    !slot->counts)
-			return slot;
-	}
+/* From the trace's home on: its own slot, or the empty one that it should take. */
+static struct trace_slot *probe(const struct trace_table *table, const struct trace_slot *trace,
+				struct trace_slot *slot)
+{
+	while (slot->counts && !holds(slot, trace))
+		slot = slot + 1 < table->slots + table->capacity ? slot + 1 : table->slots;
+	return slot;
 }
 
 static void grow(struct trace_table *table)
@@ -66,7 +68,9 @@ static void grow(struct trace_table *table)
 	allocate(table, 64 - table->shift + 2);
 	for (const struct trace_slot *slot = old; slot < old + old_capacity; slot++)
 		if (slot->counts)
-			*find_slot(table, slot, trace_hash(slot)) = *slot;
+			*probe(table, slot,
+			       &table->slots[trace_hash(slot->from, slot->to, slot->shape) >>
+					     table->shift]) = *slot;
 	munmap(old, old_capacity * sizeof(*old));
 }
 
@@ -78,7 +82,7 @@ static void copy_out(struct trace_table *table)
 	for (const struct trace_slot *slot = table->slots; slot < table->slots + table->capacity;
 	     slot++)
 		if (slot->counts)
-			profile->records.items[profile->records.count++] = trace_record(slot, 1);
+			profile->records.items[profile->records.count++] = trace_record(slot);
 	table->used = table->added = 0;
 }
 
@@ -93,18 +97,30 @@ static void make_room(struct trace_table *table)
 	profile_sum(table->overflow);
 }
 
+void trace_table_repeat_queue(struct trace_table *table, uint64_t repeats)
+{
+	while (table->queued) {
+		struct record record = trace_record(&table->queue[--table->queued].trace);
+
+		record.count = repeats;
+		record.mispredicts *= repeats;
+		profile_add(table->overflow, &record);
+	}
+}
+
 void trace_table_drain_queue(struct trace_table *table)
 {
-	for (size_t i = 0; i < table->queued; i++) {
-		const struct trace_slot *trace = &table->queue[i];
-		struct trace_slot *slot = find_slot(table, trace, table->hashes[i]);
+	for (const struct queued_trace *next = table->queue, *end = next + table->queued;
+	     next < end; next++) {
+		struct trace_slot *slot = next->home;
 
-		if (slot->counts) {
-			slot->counts += trace->counts;
-		} else {
-			*slot = *trace;
-			table->used++;
+		if (__builtin_expect(!holds(slot, &next->trace), 0)) {
+			slot = probe(table, &next->trace, slot);
+			table->used += !slot->counts;
+			*slot = (struct trace_slot){next->trace.from, next->trace.to,
+						    next->trace.shape, slot->counts};
 		}
+		slot->counts += next->trace.counts;
 	}
 	table->added += table->queued;
 	table->queued = 0;

@@ -8,13 +8,21 @@
 #include "model/profile.h"
 
 enum {
-	TRACE_QUEUE = 64
+	TRACE_QUEUE = 128,
+	TRACE_QUEUE_LOW =
+		48, /* fewer than this, and the last prefetches would not be done in time */
+	TRACE_FEED_LIMIT = TRACE_QUEUE - TRACE_QUEUE_LOW,
 };
 
 struct trace_slot {
 	uint64_t from, to; /* spots */
 	uint64_t shape;	   /* see trace_shape() */
 	uint64_t counts;   /* mispredicts above count, 32 bits each; 0 in an empty slot */
+};
+
+struct queued_trace {
+	struct trace_slot trace;
+	struct trace_slot *home;
 };
 
 struct trace_table {
@@ -24,8 +32,7 @@ struct trace_table {
 	uint64_t added; /* since the table was last emptied, so that no count passes 32 bits */
 	struct profile *overflow;
 	size_t queued;
-	struct trace_slot queue[TRACE_QUEUE];
-	uint64_t hashes[TRACE_QUEUE];
+	struct queued_trace queue[TRACE_QUEUE];
 };
 
 /* All of a trace but its ends. `length` is from `to` to the end of the run. */
@@ -34,11 +41,9 @@ static inline uint64_t trace_shape(uint8_t kind, enum run run, uint64_t length)
 	return length << 16 | (uint64_t)run << 8 | kind;
 }
 
-static inline uint64_t trace_hash(const struct trace_slot *trace)
+static inline uint64_t trace_hash(uint64_t from, uint64_t to, uint64_t shape)
 {
-	return ((trace->from * 0x9e3779b97f4a7c15 + trace->to) * 0xd6e8feb86659fd93 +
-		trace->shape) *
-	       0xc2b2ae3d27d4eb4f;
+	return (from * 0x9e3779b97f4a7c15 ^ (to + (shape << 12))) * 0xc2b2ae3d27d4eb4f;
 }
 
 /* A table that grows too large, or too full of counts, is emptied into `overflow`. */
@@ -46,18 +51,43 @@ void trace_table_init(struct trace_table *table, struct profile *overflow);
 void trace_table_drain_queue(struct trace_table *table);
 /* Empties the table into `overflow` and frees it. */
 void trace_table_finish(struct trace_table *table);
-/* A slot as a record, with its counts multiplied. */
-struct record trace_record(const struct trace_slot *trace, uint64_t repeats);
+/* Moves the queued traces straight to `overflow`, each counted `repeats` times. */
+void trace_table_repeat_queue(struct trace_table *table, uint64_t repeats);
 
-static inline void trace_table_add(struct trace_table *table, struct trace_slot trace)
+/*
+ * A caller's hold on the queue, which stays in registers while a stack is added. Take it with
+ * trace_table_open() and give it back with trace_table_close().
+ */
+struct trace_feed {
+	struct queued_trace *next;
+	struct trace_slot *slots;
+	unsigned shift;
+};
+
+/* For up to TRACE_FEED_LIMIT traces, each to be counted `repeats` times. */
+static inline struct trace_feed trace_table_open(struct trace_table *table, uint64_t repeats)
 {
-	uint64_t hash = trace_hash(&trace);
-	size_t place = table->queued;
+	if (repeats != 1)
+		trace_table_drain_queue(table);
+	return (struct trace_feed){table->queue + table->queued, table->slots, table->shift};
+}
 
-	__builtin_prefetch(&table->slots[hash >> table->shift], 1);
-	table->queue[place] = trace;
-	table->hashes[place] = hash;
-	table->queued = place + 1;
-	if (place + 1 == TRACE_QUEUE)
+static inline void trace_feed_add(struct trace_feed *feed, uint64_t from, uint64_t to,
+				  uint64_t shape, bool mispredicted)
+{
+	struct trace_slot *home = &feed->slots[trace_hash(from, to, shape) >> feed->shift];
+
+	__builtin_prefetch(home, 1);
+	*feed->next++ =
+		(struct queued_trace){{from, to, shape, (uint64_t)mispredicted << 32 | 1}, home};
+}
+
+static inline void trace_table_close(struct trace_table *table, struct trace_feed feed,
+				     uint64_t repeats)
+{
+	table->queued = (size_t)(feed.next - table->queue);
+	if (repeats != 1)
+		trace_table_repeat_queue(table, repeats);
+	else if (table->queued >= TRACE_QUEUE_LOW)
 		trace_table_drain_queue(table);
 }

@@ -101,14 +101,21 @@ static bool is_made_of(struct span word, const char *bytes)
 	return !span_empty(word);
 }
 
+static bool is_at_stack_or_end(struct span rest)
+{
+	span_take_blanks(&rest);
+	return span_empty(rest) || span_starts(rest, "0x");
+}
+
 /* [002] U     2025-01-01 12:00:00.000001 */
 static void skip_cpu_misc_and_date(struct column_reader *reader)
 {
 	struct span rest = reader->rest;
+
+	if (is_at_stack_or_end(rest))
+		return;
 	struct span word = take_cell(&rest, true).word;
 
-	if (span_starts(word, "0x"))
-		return;
 	if (span_starts(word, "[") && is_made_of(word, "[-0123456789]")) {
 		reader->rest = rest;
 		word = take_cell(&rest, true).word;
@@ -217,12 +224,6 @@ static bool skip_to_stack(struct column_reader *reader)
 	reader->rest.at = skipped.end;
 	return !span_find(skipped, "/0x") && !span_find(skipped, "/-/-/") &&
 	       !span_find(skipped, " 0x");
-}
-
-static bool is_at_stack_or_end(struct span rest)
-{
-	span_take_blanks(&rest);
-	return span_empty(rest) || span_starts(rest, "0x");
 }
 
 static bool read_addresses(struct column_reader *reader)

@@ -140,61 +140,72 @@ static int doubt(unsigned layout)
 	return sum;
 }
 
-static int score_line(const struct witness *line, unsigned layout)
+static int score_line(const struct witness *line, unsigned layout, bool *is_flawless)
 {
 	struct sample sample = {0};
 	struct column_reader reader = {line->text, layout, &sample};
 
 	if (line->opens_chain)
 		reader.layout &= ~(unsigned)COLUMN_IP;
-	if (!(line->is_record ? columns_read_prefix(&reader) : columns_read_sample(&reader)))
+	if (!(line->is_record ? columns_read_prefix(&reader) : columns_read_sample(&reader))) {
+		*is_flawless = false;
 		return 0;
+	}
 	/* Free text reads almost anything, so it takes more than a few stray lines to need it. */
 	bool is_loose = (layout & COLUMN_BARE_CPU) ||
 			((layout & COLUMN_OTHERS) && !line->is_record && !reader.ip_is_padded) ||
 			((layout & COLUMN_COMM) && !reader.comm_is_padded);
 
+	*is_flawless &= !is_loose;
 	return (is_loose ? LINE_READ_LOOSELY : LINE_READ) + reader.fit - doubt(layout);
 }
 
-static int score_layout(const struct evidence *evidence, unsigned layout)
+struct score {
+	int points;
+	bool is_flawless; /* every line is read, and none loosely */
+};
+
+/* Against a flawless rival, one line that is not read is enough to lose. */
+static struct score score_layout(const struct evidence *evidence, unsigned layout,
+				 struct score rival)
 {
-	int score = 0;
-	bool reads_sample = false;
+	struct score score = {1, true};
+	bool reads_sample = evidence->frames && !evidence->samples;
 
 	for (unsigned i = 0; i < evidence->count; i++) {
 		/* Strays come in runs, so the lines are taken in a scattered order. */
 		const struct witness *line = &evidence->lines[i * SCATTER % evidence->count];
-		int line_score = score_line(line, layout);
+		int points = score_line(line, layout, &score.is_flawless);
 
-		score += line_score * (line->is_record ? RECORD_WEIGHT : 1);
-		reads_sample |= line_score && !line->is_record;
-		if (!score && i == FAILURES_TOLERATED)
-			return 0;
+		score.points += points * (line->is_record ? RECORD_WEIGHT : 1);
+		reads_sample |= points && !line->is_record;
+		if (!points &&
+		    (rival.is_flawless || (score.points == 1 && i == FAILURES_TOLERATED)))
+			return (struct score){0};
 	}
-	return reads_sample || (evidence->frames && !evidence->samples) ? score + 1 : 0;
+	return reads_sample ? score : (struct score){0};
 }
 
 bool script_layout_settle(struct input *in, const char *fields, unsigned *layout, size_t *looked)
 {
 	struct evidence evidence;
-	int best = 0;
+	struct score best = {0};
 
 	*looked = gather(in, &evidence);
 	refuse_unusable(&evidence, in->name);
 	if (fields)
 		script_layout_from_fields(fields, layout);
 	for (unsigned candidate = 0; candidate < LAYOUTS && !fields; candidate++) {
-		int score = score_layout(&evidence, candidate);
+		struct score score = score_layout(&evidence, candidate, best);
 
-		if (score > best) {
+		if (score.points > best.points) {
 			best = score;
 			*layout = candidate;
 		}
 	}
 	if (evidence.frames)
 		*layout |= COLUMN_IP | LAYOUT_CHAINS;
-	return fields || best;
+	return fields || best.points;
 }
 
 static const struct {

@@ -45,7 +45,7 @@ __attribute__((constructor)) static void stack_init(void)
 }
 
 /* /COND/NON_SPEC_CORRECT_PATH */
-void entry_read_details(struct span details, struct entry *entry)
+static void read_details(struct span details, struct entry *entry)
 {
 	if (!span_take(&details, "/"))
 		return;
@@ -67,7 +67,7 @@ static bool take_one_of(struct span *text, char first, char second)
 }
 
 /* /P/-/-/12/COND/- */
-static bool take_flags(struct span *text, struct entry *entry)
+bool entry_take_flags(struct span *text, struct entry *entry)
 {
 	struct span rest = *text;
 	uint64_t cycles;
@@ -96,7 +96,7 @@ static bool take_flags(struct span *text, struct entry *entry)
 		/* Two entries run together are a broken line, not one entry with extra fields. */
 		if (span_find(details, "0x"))
 			return false;
-		entry_read_details(details, entry);
+		read_details(details, entry);
 	}
 	if (untaken)
 		entry->kind = KIND_UNTAKEN;
@@ -132,7 +132,7 @@ static bool take_rest_with_files(struct span *text, struct entry *entry, struct 
 		struct span flags = {close + 1, text->end};
 
 		files->to.end = close;
-		if (take_flags(&flags, entry)) {
+		if (entry_take_flags(&flags, entry)) {
 			*text = flags;
 			return true;
 		}
@@ -150,7 +150,7 @@ bool entry_take(struct span *text, struct entry *entry, struct entry_files *file
 	if (!take_address(text, &entry->from))
 		return false;
 	if (span_take(text, "/"))
-		return take_address(text, &entry->to) && take_flags(text, entry);
+		return take_address(text, &entry->to) && entry_take_flags(text, entry);
 	return take_open_bracket(text) && take_rest_with_files(text, entry, files);
 }
 

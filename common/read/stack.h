@@ -10,8 +10,8 @@ struct entry_files {
 
 /* Takes one entry, in any release's form. */
 bool entry_take(struct span *text, struct entry *entry, struct entry_files *files);
-/* What follows the cycle count: nothing, or "/TYPE", or "/TYPE/SPECULATION" and perhaps more. */
-void entry_read_details(struct span details, struct entry *entry);
+/* Takes what follows an entry's second address. */
+bool entry_take_flags(struct span *text, struct entry *entry);
 
 /* The first word that starts like an entry, or NULL. */
 const char *stack_find(struct span text);

@@ -7,43 +7,55 @@
 
 #define VECTOR_CODE
 
-struct separators {
-	uint64_t slashes, blanks;
-};
-
 /* NEON is part of the architecture. */
 static inline bool processor_has_vectors(void)
 {
 	return true;
 }
 
-static inline size_t first_bit(uint64_t bits)
+static inline size_t first_bit(uint32_t bits)
 {
-	return bits ? (size_t)__builtin_ctzll(bits) : 64;
+	return bits ? (size_t)__builtin_ctz(bits) : 32;
+}
+
+static inline uint32_t low_bits(uint32_t bits, size_t count)
+{
+	return count < 32 ? bits & ((1U << count) - 1) : bits;
 }
 
 /* NEON cannot gather one bit from each byte, but adding neighbours three times over does it. */
-static inline uint8x16_t gather_bits(uint8x16_t a, uint8x16_t b, uint8x16_t c, uint8x16_t d)
+static inline uint32_t gather_bits(uint8x16_t low, uint8x16_t high)
 {
 	uint8x16_t weights = vreinterpretq_u8_u64(vdupq_n_u64(0x8040201008040201));
+	uint8x16_t sums = vpaddq_u8(vandq_u8(low, weights), vandq_u8(high, weights));
 
-	return vpaddq_u8(vpaddq_u8(vandq_u8(a, weights), vandq_u8(b, weights)),
-			 vpaddq_u8(vandq_u8(c, weights), vandq_u8(d, weights)));
+	sums = vpaddq_u8(sums, sums);
+	return vgetq_lane_u32(vreinterpretq_u32_u8(vpaddq_u8(sums, sums)), 0);
 }
 
-static inline struct separators find_separators(const char *at)
+static inline int8x16_t load_bytes(const char *at)
 {
-	const int8_t *bytes = (const int8_t *)at;
-	int8x16_t a = vld1q_s8(bytes), b = vld1q_s8(bytes + 16);
-	int8x16_t c = vld1q_s8(bytes + 32), d = vld1q_s8(bytes + 48);
-	int8x16_t slash = vdupq_n_s8('/'), space = vdupq_n_s8(' ');
-	uint64x2_t both = vreinterpretq_u64_u8(
-		vpaddq_u8(gather_bits(vceqq_s8(a, slash), vceqq_s8(b, slash), vceqq_s8(c, slash),
-				      vceqq_s8(d, slash)),
-			  gather_bits(vcleq_s8(a, space), vcleq_s8(b, space), vcleq_s8(c, space),
-				      vcleq_s8(d, space))));
+	return vld1q_s8((const int8_t *)at);
+}
 
-	return (struct separators){vgetq_lane_u64(both, 0), vgetq_lane_u64(both, 1)};
+static inline uint32_t slash_bytes(const char *at)
+{
+	int8x16_t slash = vdupq_n_s8('/');
+
+	return gather_bits(vceqq_s8(load_bytes(at), slash), vceqq_s8(load_bytes(at + 16), slash));
+}
+
+static inline uint32_t blank_bytes(const char *at)
+{
+	int8x16_t space = vdupq_n_s8(' ');
+
+	return gather_bits(vcleq_s8(load_bytes(at), space), vcleq_s8(load_bytes(at + 16), space));
+}
+
+static inline uint32_t differing_bytes(const char *a, const char *b)
+{
+	return ~gather_bits(vceqq_s8(load_bytes(a), load_bytes(b)),
+			    vceqq_s8(load_bytes(a + 16), load_bytes(b + 16)));
 }
 
 /* Above 15 for a byte that is no digit. */

@@ -1,6 +1,13 @@
 /*
- * The hot loop of reading perf's text. Each entry is taken apart with two byte masks, and both of
- * its addresses are converted at once. Whatever is unusual is left to entry_take().
+ * The hot loop of reading perf's text:
+ *
+ *	0x55d0c0a01240/0x7f3a5c212400/P/-/-/2/COND/-
+ *	              ^              ^~~~~~~~~~~~~~~ the tail
+ *
+ * Byte masks find the two slashes and the end, and both addresses are converted at once. A
+ * recording has few distinct tails, so each is parsed once and then recognised by comparison,
+ * which brings an entry from 130 instructions down to 90. Whatever is unusual is left to
+ *entry_take().
  */
 #include "read/stack.h"
 
@@ -12,10 +19,23 @@
 
 #ifdef VECTOR_CODE
 
-/* Bytes in memory order, as a little-endian word. */
-#define BYTES(a, b, c, d) \
-	((uint32_t)(a) | (uint32_t)(b) << 8 | (uint32_t)(c) << 16 | (uint32_t)(d) << 24)
-#define EVERY_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
+enum {
+	/* One mask covers the slashes of any two addresses with 4 to 16 digits. */
+	SLASHES_FROM = 6,
+	SHORTEST_ENTRY = 24,
+	SHORTEST_TAIL = 8,
+	LONGEST_TAIL = 60,
+	TAIL_BITS = 10,
+};
+
+struct known_tail {
+	char text[LONGEST_TAIL];
+	uint8_t length;
+	uint8_t kind;
+	bool mispredicted, wrong_path;
+};
+
+static _Thread_local _Alignas(64) struct known_tail known_tails[1 << TAIL_BITS];
 
 VECTOR_CODE static inline uint64_t load_word(const char *at)
 {
@@ -25,78 +45,97 @@ VECTOR_CODE static inline uint64_t load_word(const char *at)
 	return word;
 }
 
-VECTOR_CODE static inline bool starts_with_0x(const char *at)
+VECTOR_CODE static inline bool starts_with(const char *at, char first, char second)
 {
-	return (uint16_t)load_word(at) == BYTES('0', 'x', 0, 0);
+	return (uint16_t)load_word(at) == (first | second << 8);
 }
 
-/* "/P/-/-/", with P, M or - first. */
-VECTOR_CODE static inline bool are_plain_flags(uint64_t word)
+/* The prediction, the cycles and the start of the type tell most tails apart. */
+VECTOR_CODE static inline size_t tail_index(const char *tail, size_t length)
 {
-	static const bool is_prediction[256] = {['P'] = true, ['M'] = true, ['-'] = true};
-	const uint64_t pattern = (uint64_t)BYTES('/', '-', '/', 0) << 32 | BYTES('/', 0, '/', '-');
+	uint64_t last = load_word(tail + MIN(length, 16) - 8);
 
-	return (word & 0x00ffffffffff00ff) == pattern && is_prediction[(uint8_t)(word >> 8)];
+	return (last + (uint8_t)tail[1]) * 0x9e3779b97f4a7c15 >> (64 - TAIL_BITS);
 }
 
-/* Up to 7. */
-VECTOR_CODE static inline unsigned count_digits(const char *at)
+VECTOR_CODE static inline bool is_same_tail(const struct known_tail *known, const char *tail,
+					    size_t length)
 {
-	uint64_t values = load_word(at) ^ EVERY_BYTE('0');
-	uint64_t others = ((values + EVERY_BYTE(0x80 - 10)) | values) & EVERY_BYTE(0x80);
-
-	return (unsigned)__builtin_ctzll(others | UINT64_C(1) << 63) / 8;
+	if (known->length != length || low_bits(differing_bytes(tail, known->text), length))
+		return false;
+	return length <= 32 || !low_bits(differing_bytes(tail + 32, known->text + 32), length - 32);
 }
 
-/* With no branch type, perf ends an entry in nothing, "/" or "//-". */
-VECTOR_CODE static inline bool has_no_details(const char *at, size_t length)
-{
-	return length < 4 &&
-	       !((load_word(at) ^ BYTES('/', '/', '-', 0)) & ((1U << 8 * length) - 1));
-}
-
-VECTOR_CODE static const char *scan_stack(struct span text, struct entry **out)
+/* Stops at an entry that it cannot take, and sets `unknown` if the reason is a new tail. */
+VECTOR_CODE __attribute__((noinline)) static const char *
+scan_known(struct span text, struct entry **out, struct span *unknown)
 {
 	struct entry *entry = *out;
 	const char *at = text.at;
 
-	while (at < text.end) {
-		struct separators found = find_separators(at);
-		size_t first_slash = first_bit(found.slashes);
-		size_t second_slash = first_bit(found.slashes & (found.slashes - 1));
-		size_t from_digits = first_slash - 2, to_digits = second_slash - first_slash - 3;
-		size_t length = first_bit(found.blanks);
+	while (at < text.end && starts_with(at, '0', 'x')) {
+		uint32_t slashes = slash_bytes(at + SLASHES_FROM);
+		size_t middle = SLASHES_FROM + first_bit(slashes);
+		size_t tail = SLASHES_FROM + first_bit(slashes & (slashes - 1));
+		size_t end = SHORTEST_ENTRY + first_bit(blank_bytes(at + SHORTEST_ENTRY));
 
-		if (from_digits - 1 >= 16 || to_digits - 1 >= 16 || !starts_with_0x(at) ||
-		    !starts_with_0x(at + first_slash + 1))
-			break;
-		uint64_t flags = load_word(at + second_slash);
+		if (__builtin_expect(end == SHORTEST_ENTRY + 32, 0))
+			end += first_bit(blank_bytes(at + end));
+		size_t from_digits = middle - 2, to_digits = tail - middle - 3, length = end - tail;
 
-		if (!are_plain_flags(flags) ||
-		    !convert_addresses(at + first_slash, from_digits, at + second_slash, to_digits,
-				       entry))
+		if (from_digits > 16 || to_digits - 1 >= 16 ||
+		    length - SHORTEST_TAIL > LONGEST_TAIL - SHORTEST_TAIL ||
+		    !starts_with(at + middle + 1, '0', 'x') ||
+		    !convert_addresses(at + middle, from_digits, at + tail, to_digits, entry))
 			break;
-		if (length == 64)
-			length += first_bit(find_separators(at + 64).blanks);
-		const char *cycles = at + second_slash + 7, *end = at + length;
-		struct span details = {cycles + count_digits(cycles), end};
+		const struct known_tail *known = &known_tails[tail_index(at + tail, length)];
 
-		if (*end != ' ' && end != text.end)
+		if (!is_same_tail(known, at + tail, length)) {
+			*unknown = (struct span){at + tail, at + end};
 			break;
-		entry->kind = KIND_UNKNOWN;
-		entry->mispredicted = (char)(flags >> 8) == 'M';
-		entry->wrong_path = false;
-		if (!has_no_details(details.at, span_length(details))) {
-			if (*details.at != '/' || memchr(details.at, 'x', span_length(details)))
-				break;
-			entry_read_details(details, entry);
 		}
+		entry->kind = known->kind;
+		entry->mispredicted = known->mispredicted;
+		entry->wrong_path = known->wrong_path;
+		if (__builtin_expect(starts_with(at + end, ' ', ' '), 1))
+			at += end + 2;
+		else if (at + end == text.end || at[end] == ' ')
+			at += end + (at[end] == ' ');
+		else
+			break;
 		entry++;
-		for (at = end; *at == ' ';)
-			at++;
 	}
 	*out = entry;
 	return at;
+}
+
+VECTOR_CODE static bool learn_tail(struct span tail)
+{
+	struct known_tail *known = &known_tails[tail_index(tail.at, span_length(tail))];
+	struct span rest = tail;
+	struct entry entry;
+
+	/* The end of a very short entry is not seen, and its tail then runs on past a blank. */
+	if (low_bits(blank_bytes(tail.at), span_length(tail)) || !entry_take_flags(&rest, &entry) ||
+	    !span_empty(rest))
+		return false;
+	memcpy(known->text, tail.at, span_length(tail));
+	known->length = (uint8_t)span_length(tail);
+	known->kind = entry.kind;
+	known->mispredicted = entry.mispredicted;
+	known->wrong_path = entry.wrong_path;
+	return true;
+}
+
+static const char *scan_stack(struct span text, struct entry **out)
+{
+	for (;;) {
+		struct span unknown = {0};
+
+		text.at = scan_known(text, out, &unknown);
+		if (!unknown.at || !learn_tail(unknown))
+			return text.at;
+	}
 }
 
 stack_scanner *stack_vector_scanner(void)

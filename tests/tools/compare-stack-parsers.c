@@ -32,7 +32,7 @@ static void put_address(struct buffer *line)
 {
 	uint64_t bits = random_bits();
 
-	buffer_printf(line, "0x%" PRIx64 "/", bits >> below(64));
+	buffer_printf(line, "0x%" PRIx64 "/", bits >> below(below(4) ? 48 : 64));
 }
 
 static void put_entry(struct buffer *line)
@@ -93,10 +93,11 @@ static bool twin_agrees(struct span text, const char *stop, const struct entry *
 
 		if (!entry_take(&text, &entry, &files) || !same_entry(&entry, &entries[i]))
 			return false;
-		while (span_take(&text, " "))
-			continue;
+		if (i + 1 < count)
+			span_take_blanks(&text);
 	}
-	return text.at == stop;
+	return text.at <= stop && stop <= text.end &&
+	       span_empty(span_trim((struct span){text.at, stop}));
 }
 
 int main(int argc, char **argv)
@@ -116,7 +117,9 @@ int main(int argc, char **argv)
 		const char *stop = scan(text, &out);
 
 		if (!twin_agrees(text, stop, entries, (size_t)(out - entries)))
-			die("the parsers differ on '%s'", printable_span(text));
+			die("the parsers differ on '%s' in '%s'",
+			    printable_span((struct span){MAX(stop - 60, text.at), stop}),
+			    printable_span(text));
 		taken += (uint64_t)(out - entries);
 	}
 	buffer_release(&line);
