@@ -78,45 +78,60 @@ static size_t seek(const struct ledger *ledger, const struct record *record, siz
 struct move {
 	struct ledger *sum, *part;
 	struct translation translation;
-	size_t near; /* in the sum: where the next record is likely to be */
+	size_t near; /* in the sum: where the next record of `module` is likely to be */
+	uint32_t module;
 };
 
-static struct record translated(struct record record, const struct translation *translation)
+static inline void translate(struct record *record, const struct translation *translation)
 {
 	if (translation->weight != 1) {
-		record.count = count_multiply(record.count, translation->weight);
-		record.mispredicts = count_multiply(record.mispredicts, translation->weight);
+		record->count = count_multiply(record->count, translation->weight);
+		record->mispredicts = count_multiply(record->mispredicts, translation->weight);
 	}
 	if (translation->modules) {
-		record.from_module = translation->modules[record.from_module];
-		record.to_module = translation->modules[record.to_module];
+		record->from_module = translation->modules[record->from_module];
+		record->to_module = translation->modules[record->to_module];
 	}
-	if (translation->callers && record.type == RECORD_CONTEXT)
-		record.callers = translation->callers[record.callers];
-	return record;
+	if (translation->callers && record->type == RECORD_CONTEXT)
+		record->callers = translation->callers[record->callers];
+}
+
+static inline bool is_at(const struct ledger *ledger, const struct record *record, size_t place)
+{
+	return place < ledger->summed && !record_compare(&ledger->items[place], record);
+}
+
+/* Remembering where each module lay saves long seeks, which miss the cache at every step. */
+static void enter_module(struct move *move, const struct record *record)
+{
+	struct ledger *sum = move->sum;
+
+	while (sum->entrances.count <= record->from_module)
+		*ARRAY_PUSH(sum->entrances) = move->near;
+	size_t *entrance = &sum->entrances.items[record->from_module];
+
+	move->near = *entrance = seek(sum, record, *entrance);
+	move->module = record->from_module;
 }
 
 /* Profiles of one program share most records, in much the same order. Those need no sorting. */
-static void move_block(void *context, const struct record *records, size_t count)
+static void move_block(void *context, struct record *records, size_t count)
 {
 	struct move *move = context;
 	struct ledger *sum = move->sum;
 
-	for (size_t i = 0; i < count; i++) {
-		struct record record = translated(records[i], &move->translation);
-		size_t place = move->near;
-		bool is_known = place < sum->summed && !record_compare(&sum->items[place], &record);
-
-		if (!is_known) {
-			place = seek(sum, &record, place);
-			is_known =
-				place < sum->summed && !record_compare(&sum->items[place], &record);
+	for (struct record *record = records; record < records + count; record++) {
+		translate(record, &move->translation);
+		if (record->from_module != move->module)
+			enter_module(move, record);
+		if (!is_at(sum, record, move->near)) {
+			move->near = seek(sum, record, move->near);
+			if (!is_at(sum, record, move->near)) {
+				ledger_add(sum, record);
+				continue;
+			}
 		}
-		if (is_known)
-			record_add(&sum->items[place], &record);
-		else
-			ledger_add(sum, &record);
-		move->near = place + is_known;
+		record_add(&sum->items[move->near++], record);
 	}
 }
 
@@ -132,7 +147,7 @@ static void move_whole(struct move *move)
 	*move->part = empty;
 	if (renumbers || translation->weight != 1)
 		ARRAY_EACH(record, *sum)
-			*record = translated(*record, translation);
+			translate(record, translation);
 	if (renumbers)
 		sum->summed = 0;
 	sum_when_due(sum);
@@ -147,7 +162,8 @@ static void move_records(void *context)
 		move_whole(move);
 		return;
 	}
-	move_block(move, part->items, part->count);
+	if (part->count)
+		move_block(move, part->items, part->count);
 	ARRAY_RELEASE(*part);
 	if (part->spill)
 		spill_visit(part->spill, move_block, move);
@@ -226,7 +242,7 @@ static void format_line(struct buffer *text, size_t index, const void *context)
 	buffer_put_char(text, '\n');
 }
 
-static void write_block(void *context, const struct record *records, size_t count)
+static void write_block(void *context, struct record *records, size_t count)
 {
 	struct writer *writer = context;
 
@@ -248,6 +264,7 @@ void ledger_write(FILE *out, const struct ledger *ledger, record_formatter *form
 void ledger_release(struct ledger *ledger)
 {
 	free(ledger->items);
+	free(ledger->entrances.items);
 	spill_release(ledger->spill);
 	*ledger = (struct ledger){.limit = ledger->limit};
 }

@@ -10,10 +10,11 @@
 struct ledger {
 	struct record *items;
 	size_t count, capacity;
-	size_t summed;	       /* how many records, from the first, are sorted and distinct */
-	size_t limit;	       /* on `count`, or 0 */
-	bool expects_distinct; /* so that summing early would save no memory */
-	struct spill *spill;   /* the records that went past the limit, or NULL */
+	size_t summed;		 /* how many records, from the first, are sorted and distinct */
+	size_t limit;		 /* on `count`, or 0 */
+	bool expects_distinct;	 /* so that summing early would save no memory */
+	ARRAY(size_t) entrances; /* by from_module: where the last stretch of its records began */
+	struct spill *spill;	 /* the records that went past the limit, or NULL */
 };
 
 /* What becomes of records as they move. The arrays give each old number's new one, or are NULL. */

@@ -12,12 +12,16 @@
 
 #include "model/module.h"
 
+struct symbol {
+	struct span text;
+	uint32_t number;
+};
+
 struct reader {
 	struct input *in;
 	struct fdata *fdata;
-	struct span rest; /* of the line */
-	struct buffer symbol;
-	uint32_t recent[2]; /* the symbols last seen, newest first */
+	struct buffer squeezed;
+	struct symbol source; /* of the last line */
 	uint64_t total;
 	bool has_records, total_overflowed;
 };
@@ -34,26 +38,32 @@ uint32_t fdata_add_symbol(struct fdata *fdata, struct span symbol)
 	return number;
 }
 
-static noreturn void die_expecting(struct reader *reader, const char *expected)
+static noreturn void die_expecting(struct span rest, const char *expected)
 {
-	struct span word = span_take_word(&reader->rest);
+	struct span word = span_take_word(&rest);
 
 	if (span_empty(word))
 		die("the line ends where %s should be", expected);
 	die("expected %s, not '%s'", expected, printable_span(word));
 }
 
-static inline uint64_t take_number(struct reader *reader, bool (*parse)(struct span *, uint64_t *),
+/* Like the other steps, takes the blanks that follow too. */
+static inline uint64_t take_number(struct span *rest, bool (*parse)(struct span *, uint64_t *),
 				   const char *expected)
 {
-	struct span rest = reader->rest;
+	struct span start = *rest;
 	uint64_t value;
 
-	if (!parse(&rest, &value) || (!span_empty(rest) && !is_blank(*rest.at)))
-		die_expecting(reader, expected);
-	span_take_blanks(&rest);
-	reader->rest = rest;
+	if (!parse(rest, &value) || (!span_empty(*rest) && !is_blank(*rest->at++)))
+		die_expecting(start, expected);
+	span_take_blanks(rest);
 	return value;
+}
+
+static inline bool at_kind(struct span text, char least)
+{
+	return span_length(text) >= 2 && *text.at >= least && *text.at <= least + 2 &&
+	       is_blank(text.at[1]);
 }
 
 /* Up to the first space that is not escaped. */
@@ -72,68 +82,42 @@ static struct span take_name(struct span *text)
 	}
 }
 
-static uint32_t take_new_symbol(struct reader *reader)
+/* Returns where the symbol at the start of `text` ends. */
+static const char *look_up(struct reader *reader, struct span text, struct symbol *symbol)
 {
-	const char *kind = reader->rest.at++;
+	const char *kind = text.at++;
 
-	span_take_blanks(&reader->rest);
-	struct span name = take_name(&reader->rest), symbol = {kind, name.end};
+	span_take_blanks(&text);
+	struct span name = take_name(&text), whole = {kind, name.end};
 
-	if (span_empty(reader->rest))
-		die_expecting(reader, span_empty(name) ? "a name" : "a hex offset");
+	if (span_empty(text))
+		die_expecting(text, span_empty(name) ? "a name" : "a hex offset");
 	if (name.at != kind + 2 || kind[1] != ' ') {
-		reader->symbol.count = 0;
-		buffer_printf(&reader->symbol, "%c ", *kind);
-		buffer_put_span(&reader->symbol, name);
-		symbol = buffer_span(&reader->symbol);
+		reader->squeezed.count = 0;
+		buffer_printf(&reader->squeezed, "%c ", *kind);
+		buffer_put_span(&reader->squeezed, name);
+		whole = buffer_span(&reader->squeezed);
 	}
-	return fdata_add_symbol(reader->fdata, symbol);
+	symbol->number = fdata_add_symbol(reader->fdata, whole);
+	symbol->text = reader->fdata->symbols.texts.items[symbol->number];
+	return text.at;
 }
 
-static bool take_known_symbol(struct reader *reader, uint32_t number)
+/* `symbol` starts as a guess. A function's lines stand together, so most names need no hashing. */
+static inline __attribute__((always_inline)) uint64_t
+take_place(struct reader *reader, struct span *rest, bool is_load, struct symbol *symbol)
 {
-	const struct names *symbols = &reader->fdata->symbols;
+	size_t length = span_length(symbol->text);
 
-	if (number >= symbols->texts.count)
-		return false;
-	struct span symbol = symbols->texts.items[number];
-	size_t length = span_length(symbol);
-
-	if (span_length(reader->rest) <= length || reader->rest.at[length] != ' ' ||
-	    memcmp(reader->rest.at, symbol.at, length) != 0)
-		return false;
-	reader->rest.at += length;
-	return true;
-}
-
-/* A function's lines stand together, so most names need neither scanning nor hashing. */
-static uint32_t take_symbol(struct reader *reader)
-{
-	uint32_t *recent = reader->recent;
-
-	if (!take_known_symbol(reader, recent[0])) {
-		uint32_t number =
-			take_known_symbol(reader, recent[1]) ? recent[1] : take_new_symbol(reader);
-
-		recent[1] = recent[0];
-		recent[0] = number;
-	}
-	span_take_blanks(&reader->rest);
-	return recent[0];
-}
-
-static bool at_kind(struct span text, char least)
-{
-	return span_length(text) >= 2 && *text.at >= least && *text.at <= least + 2 &&
-	       is_blank(text.at[1]);
-}
-
-static uint64_t take_place(struct reader *reader, bool is_load, uint32_t *symbol)
-{
-	if (!at_kind(reader->rest, is_load ? '3' : '0'))
-		die_expecting(reader, is_load ? "3, 4 or 5 and a name" : "0, 1 or 2 and a name");
-	*symbol = take_symbol(reader);
-	return take_number(reader, span_take_hex, "a hex offset");
+	if (!at_kind(*rest, is_load ? '3' : '0'))
+		die_expecting(*rest, is_load ? "3, 4 or 5 and a name" : "0, 1 or 2 and a name");
+	if (length && length < span_length(*rest) && rest->at[length] == ' ' &&
+	    !memcmp(rest->at, symbol->text.at, length))
+		rest->at += length + 1;
+	else
+		rest->at = look_up(reader, *rest, symbol);
+	span_take_blanks(rest);
+	return take_number(rest, span_take_hex, "a hex offset");
 }
 
 static bool at_last_word(struct span text)
@@ -141,44 +125,32 @@ static bool at_last_word(struct span text)
 	return !span_empty(span_take_word(&text)) && span_empty(span_trim(text));
 }
 
-static void read_record(struct reader *reader)
+static void read_record(struct reader *reader, struct span rest)
 {
-	bool is_load = at_kind(reader->rest, '3'), has_samples = reader->fdata->has_samples;
+	bool is_load = at_kind(rest, '3');
 	struct record record = {.type = is_load ? RECORD_LOAD : RECORD_TRACE};
 
-	record.from = take_place(reader, is_load, &record.from_module);
-	if (!is_load && has_samples) {
+	record.from = take_place(reader, &rest, is_load, &reader->source);
+	struct symbol target = reader->source;
+
+	if (!is_load && reader->fdata->has_samples)
 		record.type = RECORD_IP;
-		record.to_module = record.from_module;
-	} else {
-		if (!is_load && !at_kind(reader->rest, '0') && at_last_word(reader->rest))
-			die("expected a branch with two places, or a no_lbr line before plain samples");
-		record.to = take_place(reader, is_load, &record.to_module);
-	}
+	else if (!is_load && !at_kind(rest, '0') && at_last_word(rest))
+		die("expected a branch with two places, or a no_lbr line before plain samples");
+	else
+		record.to = take_place(reader, &rest, is_load, &target);
+	record.from_module = reader->source.number;
+	record.to_module = target.number;
 	if (record.type == RECORD_TRACE)
-		record.mispredicts = take_number(reader, span_take_decimal, "a mispredict count");
-	record.count = take_number(reader, span_take_decimal, "a count");
-	if (!span_empty(reader->rest))
-		die_expecting(reader, record.type == RECORD_IP ? "the end of a no_lbr sample"
-							       : "the end of the line");
+		record.mispredicts = take_number(&rest, span_take_decimal, "a mispredict count");
+	record.count = take_number(&rest, span_take_decimal, "a count");
+	if (!span_empty(rest))
+		die_expecting(rest, record.type == RECORD_IP ? "the end of a no_lbr sample"
+							     : "the end of the line");
 	reader->has_records = true;
 	reader->total_overflowed |= __builtin_add_overflow(
 		reader->total, MAX(record.count, record.mispredicts), &reader->total);
 	ledger_add(&reader->fdata->lines, &record);
-}
-
-static bool take_header(struct reader *reader, const char *name, bool *flag)
-{
-	struct span rest = reader->rest;
-
-	if (!span_is(span_take_word(&rest), name))
-		return false;
-	if (reader->has_records && !*flag)
-		die("cannot mix fdata with and without %s: the lines before this one have none",
-		    name);
-	reader->rest = span_trim(rest);
-	*flag = true;
-	return true;
 }
 
 static bool has_control_bytes(struct span text)
@@ -189,19 +161,31 @@ static bool has_control_bytes(struct span text)
 	return false;
 }
 
-static void read_header(struct reader *reader)
+static void note_header(const struct reader *reader, const char *name, bool *flag)
+{
+	if (reader->has_records && !*flag)
+		die("cannot mix fdata with and without %s: the lines before this one have none",
+		    name);
+	*flag = true;
+}
+
+static void read_header(struct reader *reader, struct span line)
 {
 	struct fdata *fdata = reader->fdata;
+	struct span rest = span_trim(line), word = span_take_word(&rest);
 
-	if (take_header(reader, "no_lbr", &fdata->has_samples)) {
-		if (has_control_bytes(reader->rest))
-			die("expected event names, not '%s'", printable_span(reader->rest));
-		while (!span_empty(reader->rest))
-			names_add(&fdata->events, span_take_word(&reader->rest));
-	} else if (!take_header(reader, "boltedcollection", &fdata->is_bolted)) {
-		die_expecting(reader, "a line of fdata");
-	} else if (!span_empty(reader->rest)) {
-		die_expecting(reader, "the end of the line");
+	if (span_is(word, "no_lbr")) {
+		note_header(reader, "no_lbr", &fdata->has_samples);
+		if (has_control_bytes(rest))
+			die("expected event names, not '%s'", printable_span(rest));
+		while (!span_empty(rest))
+			names_add(&fdata->events, span_take_word(&rest));
+	} else if (span_is(word, "boltedcollection")) {
+		note_header(reader, "boltedcollection", &fdata->is_bolted);
+		if (!span_empty(rest))
+			die_expecting(rest, "the end of the line");
+	} else {
+		die_expecting(line, "a line of fdata");
 	}
 }
 
@@ -210,16 +194,15 @@ static void read_line(void *context, struct span line)
 	struct reader *reader = context;
 
 	span_take_blanks(&line);
-	reader->rest = line;
 	if (span_empty(line) || *line.at == '#')
 		return;
 	/* fdata has no end marker, so this is the only sign that a count has lost digits. */
 	if (reader->in->line_was_cut)
 		die("the last line has no newline, so the file may have been cut short");
 	if (is_digit(*line.at))
-		read_record(reader);
+		read_record(reader, line);
 	else
-		read_header(reader);
+		read_header(reader, line);
 }
 
 void fdata_read(struct input *in, struct fdata *fdata)
@@ -230,7 +213,7 @@ void fdata_read(struct input *in, struct fdata *fdata)
 	fdata->lines.expects_distinct = true;
 	bool succeeded = input_each_line(in, read_line, &reader, &failure);
 
-	buffer_release(&reader.symbol);
+	buffer_release(&reader.squeezed);
 	if (!succeeded)
 		die("%s", failure.message);
 	if (!reader.has_records)
