@@ -1,4 +1,5 @@
 # Laws of pa-merge, on random profiles of both kinds. PA_SEEDS="7 8" tries others.
+# shellcheck disable=SC2317 # holds calls each law
 load common
 
 # Keys have several labels, some have two identities for one module, and some have no module line.

@@ -135,6 +135,6 @@ two_profiles() {
 	fdata broken.fdata 'no_lbr cycles:' '1 main 2 7' '1 main'
 	fdata overflowing.fdata '1 f 2 1 f 9 0 '{1,18446744073709551615}
 	fdata notes.txt 'from the night run'
-	ends_with 0 'left out 3 of 5 inputs' pa-merge --skip-bad notes.txt broken.fdata overflowing.fdata ?.fdata
+	ends_with 0 'left out 3 of 5 inputs' pa-merge --skip-bad notes.txt broken.fdata overflowing.fdata {a,b}.fdata
 	[ "$output" = "$(pa-merge a.fdata b.fdata)" ]
 }
