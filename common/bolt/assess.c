@@ -1,5 +1,6 @@
 #include "bolt/assess.h"
 
+#include "binary/blocks.h"
 #include "bolt/runs.h"
 
 #define HOT_SHARE 0.99
@@ -15,6 +16,22 @@ static int densest_first(const void *left, const void *right)
 	const struct heat *a = left, *b = right;
 
 	return COMPARE(b->density, a->density);
+}
+
+/* Of the functions that it has moved, BOLT trusts those that it split and judges the rest anew. */
+static void judge_moved(struct heat *heats, const struct code *code)
+{
+	struct blocks blocks = {0};
+
+	ARRAY_EACH(function, code->functions->list) {
+		struct heat *heat = &heats[function_index(code->functions, function)];
+
+		if (heat->movable && heat->size == function->size) {
+			blocks_find(&blocks, &code->survey, function);
+			heat->movable = blocks.movable;
+		}
+	}
+	blocks_release(&blocks);
 }
 
 /* The density of the function at which, going from the densest down, 99% of the branches are in. */
@@ -33,6 +50,8 @@ static double density_of(const struct code *code, const edge_list *edges,
 		heat->size += function->size;
 		heat->movable |= runs[i].movable;
 	}
+	if (code->bat.present)
+		judge_moved(heats, code);
 	ARRAY_EACH(edge, *edges)
 		if (edge->from != PLACE_UNKNOWN)
 			heats[place_function(edge->from)].weight += (double)edge->count;
