@@ -121,3 +121,7 @@ ids() {
 	ends_with 0 'listed with two build ids' pa-buildid --list list.txt <(sampled /opt/demo/app)
 	[ "$(ids <<<"$output")" = '- /opt/demo/app' ]
 }
+
+@test "a lister that has eaten the start of the pipe is named as the cause" {
+	refuses '-i perf.data' pa-buildid --list /dev/null < <(pa-brstack "$(dialect 02)" | tail -c +17)
+}

@@ -63,6 +63,10 @@ static void read_operand(void *context, struct input *in, struct profile *part)
 	enum format format = format_of(in, FORMAT_COUNTED);
 
 	(void)context;
+	if (list_paths.count && !listed.list.count && !in->is_file &&
+	    !span_starts(input_peek(in, 1), "#"))
+		warning("the list is empty and %s has lost its first line; within a pipe, 'perf buildid-list' reads the pipe unless it is given '-i perf.data'",
+			in->name);
 	if (format == FORMAT_IDS)
 		id_list_read(in, &part->modules);
 	else

@@ -137,7 +137,8 @@ static int doubt(unsigned layout)
 
 	for (size_t i = 0; i < COUNT_OF(costs); i++)
 		sum += layout >> i & 1 ? costs[i] : 0;
-	return sum;
+	/* The first of several numbers before the ip is most likely a data address. */
+	return (layout & COLUMN_OTHERS) && (layout & COLUMN_ADDR) ? sum - 4 : sum;
 }
 
 static int score_line(const struct witness *line, unsigned layout, bool *is_flawless)

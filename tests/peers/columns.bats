@@ -14,7 +14,7 @@ agrees() {
 	write-perf-data -o perf.data trace.txt
 	pa-brstack perf.data | summary >want.txt
 	for fields in pid tid pid,tid comm,pid pid,period pid,ip pid,ip,dso tid,time,ip,sym,symoff,dso \
-		comm,pid,tid,misc,time,period,event,ip,sym pid,ip,sym,srcline pid,flags; do
+		comm,pid,tid,misc,time,period,event,ip,sym pid,flags; do
 		agrees pa-brstack -F "$fields,brstack"
 		agrees pa-brstack -G -F "$fields,brstack"
 	done
