@@ -71,6 +71,7 @@ repeated() {
 		refuses 'cannot open absent: No such file' $tool absent
 		refuses zcat $tool trace.gz
 		refuses UTF-16 $tool wide.txt
+		refuses 'end in CR alone' $tool <(tr '\n' '\r' <"$(dialect 02)")
 		refuses 'is an ELF file' $tool "$(command -v $tool)"
 		refuses 'neither text nor perf.data' $tool < <(printf x && cat /dev/urandom)
 	done

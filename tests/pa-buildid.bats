@@ -125,3 +125,7 @@ ids() {
 @test "a lister that has eaten the start of the pipe is named as the cause" {
 	refuses '-i perf.data' pa-buildid --list /dev/null < <(pa-brstack "$(dialect 02)" | tail -c +17)
 }
+
+@test "a listing whose lines end in CR alone is not taken for one long path" {
+	refuses 'expected a build id and a path' pa-buildid --list - < <(tr '\n' '\r' <"$(dialect 29)")
+}

@@ -33,7 +33,7 @@ const char *format_description(enum format format)
 	return descriptions[format];
 }
 
-static void refuse_binary(const struct input *in, struct span start)
+static void refuse_unreadable(const struct input *in, struct span start)
 {
 	static const struct {
 		const char *magic, *cause;
@@ -53,6 +53,12 @@ static void refuse_binary(const struct input *in, struct span start)
 			die("%s %s", in->name, kinds[i].cause);
 	for (const char *at = start.at; at < start.at + size; at++)
 		controls += (uint8_t)*at < '\t' || ((uint8_t)*at > '\r' && (uint8_t)*at < '\033');
+	const char *carriage_return = memchr(start.at, '\r', size);
+
+	if (carriage_return && carriage_return + 2 < start.at + size && controls <= 4 &&
+	    !memchr(start.at, '\n', size))
+		die("%s has lines that end in CR alone; pipe it through \"tr '\\r' '\\n'\"",
+		    in->name);
 	/* Random bytes have one in twelve; text with a damaged line has a few. */
 	if (controls > 4 && controls > size / 32)
 		die("%s is neither text nor perf.data", in->name);
@@ -223,7 +229,7 @@ enum format format_recognize(struct input *in, enum format likeliest)
 		return FORMAT_PERFTEXT;
 	if (span_length(start) < strlen("#pa/") && !memcmp(start.at, "#pa/", span_length(start)))
 		die("%s is cut short in its first line", in->name);
-	refuse_binary(in, start);
+	refuse_unreadable(in, start);
 	return format_of_text(in, likeliest);
 }
 

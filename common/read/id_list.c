@@ -27,7 +27,7 @@ bool id_list_parse(struct span line, struct build_id *id, struct span *path)
 	uint64_t start, end;
 
 	*id = (struct build_id){0};
-	if (span_has_nul(line))
+	if (span_has_nul(line) || span_find(line, "\r"))
 		return false;
 	if (!is_path(rest)) {
 		struct span word = span_take_word(&rest);

@@ -137,8 +137,10 @@ static int doubt(unsigned layout)
 
 	for (size_t i = 0; i < COUNT_OF(costs); i++)
 		sum += layout >> i & 1 ? costs[i] : 0;
-	/* The first of several numbers before the ip is most likely a data address. */
-	return (layout & COLUMN_OTHERS) && (layout & COLUMN_ADDR) ? sum - 4 : sum;
+	/* Of several numbers, the first is most likely a data address and another the ip. */
+	if (layout & COLUMN_OTHERS)
+		sum -= (layout & COLUMN_ADDR ? 4 : 0) + (layout & COLUMN_IP ? 2 : 0);
+	return sum;
 }
 
 static int score_line(const struct witness *line, unsigned layout, bool *is_flawless)
