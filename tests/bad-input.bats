@@ -1,5 +1,6 @@
 # What damaged, empty and oversized input gets. Tests of a wrong binary are with the tools that
 # take one.
+# shellcheck disable=SC2154 # bats sets stderr and stderr_lines
 load common
 load traces
 

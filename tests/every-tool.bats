@@ -1,4 +1,5 @@
 # What all the tools have in common.
+# shellcheck disable=SC2154 # bats sets stderr and stderr_lines
 load common
 load traces
 

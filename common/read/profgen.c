@@ -137,7 +137,7 @@ static void parse_lines(const struct line_source *source, struct batch *batch,
 
 static bool may_part(const struct line_source *source, struct span line, const struct span *next)
 {
-(void)source, (void)next;
+	(void)source, (void)next;
 	return span_find(line, "/") && !script_is_frame(line);
 }
 
