@@ -103,7 +103,7 @@ class Panel {
     this.fillLegend(part('.ramp'));
     byId('panels').append(root);
 
-    this.scroller.addEventListener('scroll', () => this.hover(null));
+    this.scroller.addEventListener('scroll', () => this.draw());
     this.canvas.addEventListener('pointermove', event => this.hover(event));
     this.canvas.addEventListener('pointerleave', () => this.hover(null));
     this.canvas.addEventListener('dblclick', event =>
@@ -273,10 +273,10 @@ class Panel {
     Object.assign(this.canvas, { width: width * density, height: height * density });
     Object.assign(this.canvas.style, { width: `${width}px`, height: `${height}px` });
     this.pen.scale(density, density);
+    this.hover(null);
     this.areas.forEach(area => this.drawArea(area));
     for (const item of this.functions)
       if (item.name === chosen) this.outline(item, theme('accent'));
-    if (this.pointed) this.outline(this.pointed, theme('ink'));
   }
 
   describeCount(block) {
@@ -303,13 +303,17 @@ class Panel {
     return lines;
   }
 
+  // The ring is an element, so that a large map is not drawn again with every move.
   hover(event) {
-    const tip = byId('tip');
-    this.pointed = event && this.cellAt(event.offsetX, event.offsetY);
-    this.draw();
-    tip.hidden = !this.pointed;
-    if (tip.hidden) return;
-    tip.replaceChildren(...this.describe(this.pointed));
+    const [tip, ring] = [byId('tip'), byId('ring')];
+    const cell = event && this.cellAt(event.offsetX, event.offsetY);
+    const [strip] = cell ? this.strips(cell.area, cell.offset, cell.end) : [];
+    tip.hidden = ring.hidden = !strip;
+    if (!strip) return;
+    const [[x, y, width, height], box] = [strip, this.canvas.getBoundingClientRect()];
+    Object.assign(ring.style, { left: `${box.x + x}px`, top: `${box.y + y}px`,
+                                width: `${width}px`, height: `${height}px` });
+    tip.replaceChildren(...this.describe(cell));
     const above = event.clientY + tip.offsetHeight + 24 > innerHeight;
     tip.style.left = `${Math.min(event.clientX + 14, innerWidth - tip.offsetWidth - 8)}px`;
     tip.style.top = `${event.clientY + (above ? -tip.offsetHeight - 12 : 16)}px`;
@@ -336,7 +340,7 @@ function setZoom(level, y = panels[0].scroller.clientHeight / 2) {
   panels.forEach((panel, index) => {
     panel.layOut();
     panel.scrollTo(anchors[index], y);
-    panel.hover(null);
+    panel.draw();
   });
   byId('zoom-in').disabled = zoom === closestZoom;
   byId('zoom-out').disabled = byId('zoom-fit').disabled = zoom === widestZoom;
