@@ -78,7 +78,7 @@ static inline bool span_drop_suffix(struct span *text, const char *suffix)
 
 static inline bool is_blank(char byte)
 {
-	return byte == ' ' || byte == '\t';
+	return byte <= ' ' && (byte == ' ' || byte == '\t');
 }
 
 static inline bool is_digit(char byte)

@@ -20,7 +20,7 @@ struct reader {
 	bool has_lines;
 };
 
-static struct span take_field(struct reader *reader, const char *what)
+static inline struct span take_field(struct reader *reader, const char *what)
 {
 	struct span word = span_take_word(&reader->rest);
 
@@ -42,7 +42,7 @@ static bool at_field_end(struct span rest)
 	return span_empty(rest) || is_blank(*rest.at);
 }
 
-static uint64_t take_count(struct reader *reader, const char *what)
+static inline uint64_t take_count(struct reader *reader, const char *what)
 {
 	struct span word = take_field(reader, what);
 	uint64_t count;
@@ -52,20 +52,48 @@ static uint64_t take_count(struct reader *reader, const char *what)
 	return count;
 }
 
+/* Nearly every offset is " 0x" and eight digits, which need no loop with a test in it. */
+static inline bool take_usual_offset(struct span *text, uint64_t *offset)
+{
+	enum {
+		PREFIX = 3,
+		DIGITS = 8
+	};
+	uint64_t sum = 0, seen = 0;
+
+	if (span_length(*text) < PREFIX + DIGITS || !span_starts(*text, " 0x"))
+		return false;
+	struct span rest = {text->at + PREFIX + DIGITS, text->end};
+
+#pragma GCC unroll 8
+	for (int i = 0; i < DIGITS; i++) {
+		uint64_t digit = hex_values[(uint8_t)text->at[PREFIX + i]];
+
+		sum = sum << 4 | digit;
+		seen |= digit;
+	}
+	if (seen >= 16 || !at_field_end(rest))
+		return false;
+	*text = rest;
+	*offset = sum;
+	return true;
+}
+
 static uint64_t take_offset(struct reader *reader)
 {
-	struct span rest = reader->rest;
 	uint64_t offset;
 
-	span_take_blanks(&rest);
-	if (!span_take(&rest, "0x") || !span_take_hex(&rest, &offset) || !at_field_end(rest))
-		die("bad offset '%s'", printable_span(take_field(reader, "offset")));
-	reader->rest = rest;
+	if (take_usual_offset(&reader->rest, &offset))
+		return offset;
+	struct span word = take_field(reader, "offset"), digits = word;
+
+	if (!span_take(&digits, "0x") || !span_to_hex(digits, &offset))
+		die("bad offset '%s'", printable_span(word));
 	return offset;
 }
 
 /* Takes `word` if it is the next field. */
-static bool take_if(struct reader *reader, struct span word)
+__attribute__((always_inline)) static inline bool take_if(struct reader *reader, struct span word)
 {
 	struct span rest = reader->rest;
 

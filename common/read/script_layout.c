@@ -30,6 +30,8 @@ struct witness {
 struct evidence {
 	struct witness lines[SAMPLES_WANTED + RECORDS_WANTED];
 	unsigned count, samples, records, stacks, frames;
+	bool has_times,
+		has_events; /* words of that shape, without which those layouts need no trial */
 	unsigned symbol_stacks, arrows, instructions, dumps;
 	bool in_sample; /* a line with only a stack would belong to the lines before it */
 };
@@ -40,6 +42,17 @@ static void note_refused_forms(struct evidence *evidence, struct span line)
 	evidence->arrows += span_find(line, " => ") != NULL;
 	evidence->instructions += span_starts(line, "\t") && span_find(line, "\tinsn: ");
 	evidence->dumps += span_find(line, ". ... raw event: size") != NULL;
+}
+
+static void note_colons(struct evidence *evidence, struct span columns)
+{
+	for (struct span word; !span_empty(word = span_take_word(&columns));) {
+		uint64_t time;
+
+		if (span_drop_suffix(&word, ":"))
+			*(time_parse(word, &time) ? &evidence->has_times : &evidence->has_events) =
+				true;
+	}
 }
 
 static void add_witness(struct evidence *evidence, struct span line, struct span next)
@@ -66,6 +79,7 @@ static void add_witness(struct evidence *evidence, struct span line, struct span
 		.is_record = record,
 		.opens_chain = script_is_frame(next),
 	};
+	note_colons(evidence, (struct span){line.at, record ? record : line.end});
 	evidence->records += record != NULL;
 	evidence->samples += !record;
 }
@@ -199,6 +213,9 @@ bool script_layout_settle(struct input *in, const char *fields, unsigned *layout
 	if (fields)
 		script_layout_from_fields(fields, layout);
 	for (unsigned candidate = 0; candidate < LAYOUTS && !fields; candidate++) {
+		if (((candidate & COLUMN_TIME) && !evidence.has_times) ||
+		    ((candidate & COLUMN_EVENT) && !evidence.has_events))
+			continue;
 		struct score score = score_layout(&evidence, candidate, best);
 
 		if (score.points > best.points) {
