@@ -41,11 +41,12 @@ record() {
 	"$PERF" record -q --no-buildid-cache -c 100000 "$@" -- ./family ./successor
 }
 
+# agrees_with_text [MODULES]: perf.data folds as its text does, with samples in each module.
 agrees_with_text() {
 	script perf.data >trace.txt
 	by_path pa-ip -q trace.txt >want
 	by_path pa-ip -q --strict perf.data | same_as want
-	for module in family successor libfirst.so libsecond.so; do
+	for module in ${1:-family successor libfirst.so libsecond.so}; do
 		grep -q "^ip .*/$module 0x" want
 	done
 }
@@ -109,7 +110,8 @@ agrees_with_text() {
 
 @test "live: sampling by a group's leader" {
 	record -e '{cpu-clock,page-faults}:S'
-	agrees_with_text
+	# Older releases of perf do not follow children with such a group.
+	agrees_with_text 'family libfirst.so libsecond.so'
 }
 
 @test "live: --call-graph dwarf" {
