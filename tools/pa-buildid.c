@@ -1,10 +1,10 @@
 #include "base/timing.h"
-#include "fold/identify.h"
 #include "fold/load.h"
 #include "fold/sum.h"
-#include "fold/target.h"
-#include "fold/write.h"
+#include "match/identify.h"
+#include "match/target.h"
 #include "read/id_list.h"
+#include "write/counted.h"
 
 static string_list list_paths;
 static const char *id_prefix;

@@ -1,9 +1,9 @@
 #include "base/timing.h"
 #include "bolt/emit.h"
-#include "fold/each_module.h"
 #include "fold/load.h"
-#include "fold/locate.h"
-#include "fold/mismatch.h"
+#include "match/each_module.h"
+#include "match/locate.h"
+#include "match/mismatch.h"
 
 static const char *const format_names[] = {"fdata", "preagg", "preagg-legacy", "callgraph", NULL};
 static const char *const suffixes[] = {".fdata", ".preagg", ".preagg", ".callgraph"};

@@ -1,10 +1,10 @@
 #include "base/output.h"
 #include "base/timing.h"
-#include "fold/stream_format.h"
-#include "fold/stream_writer.h"
-#include "fold/tracker.h"
+#include "place/tracker.h"
 #include "read/operands.h"
 #include "read/recording.h"
+#include "write/stream.h"
+#include "write/stream_line.h"
 
 static bool print_maps;
 

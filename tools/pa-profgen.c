@@ -1,9 +1,9 @@
 #include "base/timing.h"
 #include "compiler/generate.h"
-#include "fold/each_module.h"
 #include "fold/load.h"
-#include "fold/locate.h"
-#include "fold/mismatch.h"
+#include "match/each_module.h"
+#include "match/locate.h"
+#include "match/mismatch.h"
 
 static const char *const format_names[] = {"llvm", "counters", "autofdo", "afdo", NULL};
 static const char *const suffixes[] = {".prof", ".counters", ".autofdo", ".afdo"};

@@ -1,8 +1,8 @@
 #include "base/output.h"
 #include "base/timing.h"
-#include "fold/stream_writer.h"
 #include "read/operands.h"
 #include "read/recording.h"
+#include "write/stream.h"
 
 static const char *maps_path;
 static bool has_events;

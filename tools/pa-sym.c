@@ -1,5 +1,5 @@
-#include "fold/write.h"
 #include "view/annotate.h"
+#include "write/counted.h"
 
 static struct annotation wanted;
 static bool branches, ranges;

@@ -1,8 +1,8 @@
 #include "base/timing.h"
 #include "compiler/unwind.h"
-#include "fold/locate.h"
-#include "fold/target.h"
-#include "fold/write.h"
+#include "match/locate.h"
+#include "match/target.h"
+#include "write/counted.h"
 
 static const struct cli cli = {
 	.name = "pa-unwind",

@@ -52,7 +52,11 @@ static inline bool span_ends(struct span text, const char *suffix)
 
 static inline const char *span_find(struct span text, const char *part)
 {
-	return span_empty(text) ? NULL : memmem(text.at, span_length(text), part, strlen(part));
+	if (span_length(text) < strlen(part) || span_empty(text))
+		return NULL;
+	if (strlen(part) == 1)
+		return memchr(text.at, *part, span_length(text));
+	return memmem(text.at, span_length(text), part, strlen(part));
 }
 
 static inline bool span_has_nul(struct span text)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "binary/functions.h"
-#include "fold/target.h"
+#include "match/target.h"
 
 enum {
 	DENSITY_WANTED = 60 /* below this, BOLT asks for more samples */

@@ -3,7 +3,7 @@
 #include "base/timing.h"
 #include "binary/instruction.h"
 #include "bolt/runs.h"
-#include "fold/mismatch.h"
+#include "match/mismatch.h"
 
 static bool needs_blocks(enum emit_format format)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bolt/code.h"
-#include "fold/target.h"
+#include "match/target.h"
 
 /* Addresses that are none, as BOLT spells them. */
 #define ADDRESS_OUTSIDE UINT64_C(0)

@@ -1,7 +1,7 @@
 #include "compiler/counts.h"
 
 #include "binary/instruction.h"
-#include "fold/mismatch.h"
+#include "match/mismatch.h"
 
 static int compare_pairs(const void *left, const void *right)
 {

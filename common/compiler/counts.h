@@ -2,7 +2,7 @@
 #pragma once
 
 #include "compiler/sweep.h"
-#include "fold/target.h"
+#include "match/target.h"
 
 enum {
 	OUTSIDE = 1,	      /* stands for any address that is no instruction of the binary */

@@ -5,9 +5,9 @@
 #include "fold/event_name.h"
 #include "fold/sum.h"
 #include "fold/verdict.h"
-#include "fold/write.h"
 #include "read/counted.h"
 #include "read/preagg.h"
+#include "write/counted.h"
 
 /* What one thread has counted. */
 struct share {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "fold/select.h"
-#include "fold/tracker.h"
 #include "model/profile.h"
+#include "place/tracker.h"
 #include "read/operands.h"
 #include "read/recording.h"
 

@@ -8,8 +8,8 @@
 #include "fold/fdata_sum.h"
 #include "fold/load.h"
 #include "fold/sum.h"
-#include "fold/write.h"
 #include "read/source.h"
+#include "write/counted.h"
 
 /* An input, or the sum. Only one of its two profiles is used. */
 struct addend {

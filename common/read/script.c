@@ -149,11 +149,30 @@ static void add_frame(struct parser *parser, struct frame frame, bool after_inli
 	*ARRAY_PUSH(batch->frames) = frame;
 }
 
+/* Frames with nothing after their address are most of a file of call chains. */
+static bool take_bare_frames(struct parser *parser)
+{
+	struct line_cursor *lines = parser->lines;
+	uint64_t first = lines->number, address;
+
+	for (struct span rest = lines->rest; span_take(&rest, "\t"); lines->rest = rest) {
+		while (span_take(&rest, " "))
+			continue;
+		if (!span_take_hex(&rest, &address) || !span_take(&rest, "\n"))
+			break;
+		*ARRAY_PUSH(parser->batch->frames) = (struct frame){address};
+		lines->number++;
+	}
+	return lines->number > first;
+}
+
 /* Takes the lines that follow a sample's first. Returns why they are broken, or NULL. */
 static const char *read_continuation(struct parser *parser, bool awaits_stack)
 {
 	const char *broken = NULL;
 
+	if (span_empty(parser->stack))
+		awaits_stack |= take_bare_frames(parser);
 	for (bool inlined = false; span_empty(parser->stack) && !span_empty(parser->lines->rest);) {
 		uint64_t number = parser->lines->number;
 		struct span line = peek_continuation(parser);

@@ -6,9 +6,9 @@
 #include "binary/debug_info.h"
 #include "binary/instruction.h"
 #include "bolt/objects.h"
-#include "fold/write.h"
 #include "view/execution.h"
 #include "view/naming.h"
+#include "write/counted.h"
 
 enum {
 	DRAIN_SIZE = 1 << 18

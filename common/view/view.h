@@ -4,8 +4,8 @@
 
 #include "binary/functions.h"
 #include "fold/load.h"
-#include "fold/locate.h"
-#include "fold/target.h"
+#include "match/locate.h"
+#include "match/target.h"
 
 /* -b and --debug-binary, which here may be repeated. */
 extern const struct cli_option binaries_options[];

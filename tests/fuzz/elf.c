@@ -4,8 +4,8 @@
 #include "binary/instruction.h"
 #include "bolt/assess.h"
 #include "bolt/emit.h"
-#include "fold/mismatch.h"
 #include "fuzz.h"
+#include "match/mismatch.h"
 
 enum {
 	BYTES_SAMPLED = 256 /* of each segment */

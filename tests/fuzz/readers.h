@@ -5,8 +5,8 @@
 #include "fold/branches.h"
 #include "fold/load.h"
 #include "fold/points.h"
-#include "fold/write.h"
 #include "fuzz.h"
+#include "write/counted.h"
 
 struct trial {
 	struct input in;

@@ -1,4 +1,4 @@
-#include "fold/locate.h"
+#include "match/locate.h"
 
 #include <stdatomic.h>
 #include <sys/stat.h>

@@ -1,4 +1,4 @@
-#include "fold/mappings.h"
+#include "place/mappings.h"
 
 #include <limits.h>
 

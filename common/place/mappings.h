@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/cli.h"
-#include "fold/catalog.h"
-#include "fold/tasks.h"
+#include "place/catalog.h"
+#include "place/tasks.h"
 
 /* It starts zeroed, but for `catalog.modules` and `follows_data`. */
 struct mappings {

@@ -1,4 +1,4 @@
-#include "fold/write.h"
+#include "write/counted.h"
 
 #include "base/escape.h"
 #include "base/output.h"

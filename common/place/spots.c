@@ -1,4 +1,4 @@
-#include "fold/place.h"
+#include "place/spots.h"
 
 /* A mapping, ready for the common case: the next address falls in it too. */
 struct window {

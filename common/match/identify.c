@@ -1,9 +1,9 @@
-#include "fold/identify.h"
+#include "match/identify.h"
 
 #include <strings.h>
 
 #include "base/buffer.h"
-#include "fold/target.h"
+#include "match/target.h"
 #include "read/source.h"
 
 struct listing {

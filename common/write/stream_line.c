@@ -1,4 +1,4 @@
-#include "fold/stream_format.h"
+#include "write/stream_line.h"
 
 #include <inttypes.h>
 

@@ -1,11 +1,11 @@
-#include "fold/each_module.h"
+#include "match/each_module.h"
 
 #include <errno.h>
 #include <sys/stat.h>
 
 #include "base/escape.h"
 #include "base/output.h"
-#include "fold/locate.h"
+#include "match/locate.h"
 
 static bool all;
 static const char *directory;

@@ -1,12 +1,12 @@
-#include "fold/stream_writer.h"
+#include "write/stream.h"
 
 #include "base/output.h"
 #include "base/timing.h"
-#include "fold/stream_format.h"
-#include "fold/write.h"
 #include "read/operands.h"
 #include "read/recording.h"
 #include "read/stream_line.h"
+#include "write/counted.h"
+#include "write/stream_line.h"
 
 static void set_label(struct buffer *label, struct span text)
 {

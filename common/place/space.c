@@ -1,4 +1,4 @@
-#include "fold/space.h"
+#include "place/space.h"
 
 size_t space_seek(const struct space *space, uint64_t address)
 {

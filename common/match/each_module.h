@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "fold/target.h"
+#include "match/target.h"
 
 /* A tool that takes these takes locate_options too. */
 extern const struct cli_option each_module_options[]; /* --all and -d */

@@ -1,8 +1,8 @@
 /* The threads and processes of a recording, as its task events tell them. */
 #pragma once
 
-#include "fold/space.h"
 #include "model/event.h"
+#include "place/space.h"
 
 enum {
 	COMM_SIZE = 32,

@@ -1,4 +1,4 @@
-#include "fold/catalog.h"
+#include "place/catalog.h"
 
 static uint32_t path_number(struct catalog *catalog, struct span path)
 {

@@ -1,4 +1,4 @@
-#include "fold/tracker.h"
+#include "place/tracker.h"
 
 bool allow_empty;
 

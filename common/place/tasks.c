@@ -1,4 +1,4 @@
-#include "fold/tasks.h"
+#include "place/tasks.h"
 
 #include "base/sort.h"
 

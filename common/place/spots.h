@@ -1,7 +1,7 @@
 /* Rewrites one sample's runtime addresses as spots. */
 #pragma once
 
-#include "fold/mappings.h"
+#include "place/mappings.h"
 
 enum frame_style {
 	FRAMES_UNDECIDED,

@@ -1,4 +1,4 @@
-#include "fold/mismatch.h"
+#include "match/mismatch.h"
 
 enum {
 	PERCENT_WORTH_A_WARNING = 5

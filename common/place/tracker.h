@@ -1,7 +1,7 @@
 /* The stage that places samples: it follows a stream's events in order and uses them up. */
 #pragma once
 
-#include "fold/place.h"
+#include "place/spots.h"
 
 /* --map-binary and --allow-empty. */
 extern const struct cli_option mapping_options[];
