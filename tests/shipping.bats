@@ -3,9 +3,10 @@ load common
 
 ROOT=$TESTS/..
 
-# Works on the tools that are already built.
+# Works on the tools that are already built. Their header dependencies know BUILD by its short name.
 run_make() {
-	MAKEFLAGS='' make -s -C "$ROOT" BUILD="$PA_BUILD" PACKAGEDIR="$PWD" "$@"
+	MAKEFLAGS='' make -s -C "$ROOT" BUILD="$(realpath --relative-base="$ROOT" "$PA_BUILD")" \
+		PACKAGEDIR="$PWD" "$@"
 }
 
 version() {
