@@ -21,6 +21,8 @@ FUZZ_CFLAGS = -O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-r
 PA_CPPFLAGS = -Icommon -D_GNU_SOURCE -DPA_VERSION='"$(VERSION)"'
 PA_CFLAGS = -std=gnu11 -pthread -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla \
 	-Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings -Wno-missing-field-initializers
+# gcc packs pairs of fields into vectors, which stalls the hottest loops on store forwarding.
+PA_CFLAGS += -fno-tree-slp-vectorize
 # --as-needed leaves each tool with only the libraries that it calls.
 PA_LIBS = -Wl,--as-needed -lelf -ldw -lZydis -lzstd -liberty -lm
 

@@ -176,6 +176,17 @@ static void *start(void)
 	return counter;
 }
 
+static void join(void *context, void *other_context)
+{
+	struct counter *counter = context, *other = other_context;
+
+	trace_table_join(&counter->table, &other->table);
+	profile_take_records(&counter->overflow, &other->overflow);
+	for (enum fate fate = FATE_USED; fate < FATES; fate++)
+		counter->fates[fate] = count_add(counter->fates[fate], other->fates[fate]);
+	free(other);
+}
+
 static void finish(void *context, struct profile *profile)
 {
 	struct counter *counter = context;
@@ -208,6 +219,7 @@ const struct fold branch_fold = {
 	.start = start,
 	.prepare = prepare,
 	.count = count,
+	.join = join,
 	.finish = finish,
 	.explain = explain,
 };

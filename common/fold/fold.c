@@ -13,8 +13,8 @@
 struct share {
 	void *counter;
 	struct profile profile;
-	struct counters
-		outcomes; /* samples by the reason for which they were dropped; "" for used */
+	uint64_t used;
+	struct counters dropped; /* by reason */
 };
 
 struct folding {
@@ -25,6 +25,8 @@ struct folding {
 	struct tracker tracker;
 	uint64_t samples_seen; /* in this recording */
 	bool latch;
+	uint32_t *renumbered; /* each module's final number */
+	size_t module_count;
 	struct share shares[PIPELINE_WIDTH];
 };
 
@@ -74,8 +76,12 @@ static void count_sample(const struct fold *fold, struct share *share, const str
 		reason = fold->count(share->counter, batch, sample);
 	if (reason && (sample->flags & SAMPLE_NO_MAPPINGS) && !strcmp(reason, "unmapped"))
 		reason = "no-mappings";
-	counters_add(&share->outcomes, span_of(reason ? reason : ""), sample->repeats);
-	if (!reason && !span_empty(sample->event))
+	if (reason) {
+		counters_add(&share->dropped, span_of(reason), sample->repeats);
+		return;
+	}
+	share->used = count_add(share->used, sample->repeats);
+	if (!span_empty(sample->event))
 		counters_add(&share->profile.events[fold->feeds], sample->event, sample->repeats);
 }
 
@@ -95,6 +101,23 @@ static void work(void *context, struct batch *batch, unsigned thread)
 	}
 }
 
+/* Threads mostly meet the same records. Joined early, those take memory and sorting only once. */
+static void join_counters(struct folding *folding)
+{
+	void *first = NULL;
+
+	for (size_t i = 0; i < PIPELINE_WIDTH && folding->fold->join; i++) {
+		void *counter = folding->shares[i].counter;
+
+		if (first && counter) {
+			folding->shares[i].counter = NULL;
+			folding->fold->join(first, counter);
+		} else if (counter) {
+			first = counter;
+		}
+	}
+}
+
 static void finish_share(void *context, size_t index, unsigned thread)
 {
 	struct folding *folding = context;
@@ -103,8 +126,14 @@ static void finish_share(void *context, size_t index, unsigned thread)
 
 	(void)thread;
 	share->counter = NULL;
+	share->profile.records.expects_distinct = true;
 	if (counter)
 		folding->fold->finish(counter, &share->profile);
+	size_t size = folding->module_count * sizeof(*folding->renumbered);
+	struct translation translation = {1, memcpy(xmalloc(size), folding->renumbered, size),
+					  .module_count = folding->module_count};
+
+	ledger_translate(&share->profile.records, translation);
 	profile_sum(&share->profile);
 }
 
@@ -119,12 +148,13 @@ static void tally_for(const struct folding *folding, const char *name, const cha
 
 static void collect_share(struct folding *folding, struct share *share)
 {
-	for (uint32_t i = 0; i < share->outcomes.counts.count; i++) {
-		const char *reason = names_string(&share->outcomes.names, i);
+	tally_for(folding, "samples", "", share->used);
+	tally_for(folding, "used", "", share->used);
+	for (uint32_t i = 0; i < share->dropped.counts.count; i++) {
+		uint64_t count = share->dropped.counts.items[i];
 
-		tally_for(folding, "samples", "", share->outcomes.counts.items[i]);
-		tally_for(folding, *reason ? "dropped." : "used", reason,
-			  share->outcomes.counts.items[i]);
+		tally_for(folding, "samples", "", count);
+		tally_for(folding, "dropped.", names_string(&share->dropped.names, i), count);
 	}
 	profile_take_records(folding->profile, &share->profile);
 	profile_absorb(folding->profile, &share->profile, 1);
@@ -140,6 +170,10 @@ static void run(void *context)
 	tracker_check(&folding->tracker, folding->in->name);
 	while (shares && !folding->shares[shares - 1].counter)
 		shares--;
+	join_counters(folding);
+	/* With their final numbers, the threads sort the records once and for all. */
+	folding->module_count = folding->profile->modules.list.count + 1;
+	folding->renumbered = modules_canonicalize(&folding->profile->modules, NULL);
 	parallel_for(shares, finish_share, folding);
 	tally_for(folding, "samples", "", 0);
 	tally_for(folding, "used", "", 0);
@@ -164,8 +198,9 @@ void fold_input(const struct fold *fold, struct input *in, enum format format,
 		if (share->counter)
 			fold->finish(share->counter, &share->profile);
 		profile_release(&share->profile);
-		counters_release(&share->outcomes);
+		counters_release(&share->dropped);
 	}
+	free(folding->renumbered);
 	free(folding);
 	if (!succeeded)
 		die("%s", failure.message);

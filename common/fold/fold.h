@@ -18,6 +18,8 @@ struct fold {
 	void (*prepare)(bool *latch, struct batch *batch, struct sample *sample);
 	/* Takes a placed sample. Returns NULL, or a constant REASON such as "no-stack". */
 	const char *(*count)(void *counter, const struct batch *batch, const struct sample *sample);
+	/* Optional: adds another thread's counter to this one, and frees it. */
+	void (*join)(void *counter, void *other);
 	/* Adds the records, whose module numbers are those of the spots, and frees the counter. */
 	void (*finish)(void *counter, struct profile *profile);
 	/* For a fold that used no sample: the cause and cure of its own commonest REASON, or NULL.

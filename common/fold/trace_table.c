@@ -6,6 +6,7 @@ enum {
 	FIRST_BITS = 10,
 	/* 32 MiB. A larger table would only miss the caches more. */
 	LAST_BITS = 20,
+	MOST_ADDED = 1 << 30, /* so that the counts of two tables together fit in 32 bits */
 };
 
 static void allocate(struct trace_table *table, unsigned bits)
@@ -60,6 +61,11 @@ static struct trace_slot *probe(const struct trace_table *table, const struct tr
 	return slot;
 }
 
+static struct trace_slot *home_of(const struct trace_table *table, const struct trace_slot *trace)
+{
+	return &table->slots[trace_hash(trace->from, trace->to, trace->shape) >> table->shift];
+}
+
 static void grow(struct trace_table *table)
 {
 	struct trace_slot *old = table->slots;
@@ -68,9 +74,7 @@ static void grow(struct trace_table *table)
 	allocate(table, 64 - table->shift + 2);
 	for (const struct trace_slot *slot = old; slot < old + old_capacity; slot++)
 		if (slot->counts)
-			*probe(table, slot,
-			       &table->slots[trace_hash(slot->from, slot->to, slot->shape) >>
-					     table->shift]) = *slot;
+			*probe(table, slot, home_of(table, slot)) = *slot;
 	munmap(old, old_capacity * sizeof(*old));
 }
 
@@ -86,9 +90,14 @@ static void copy_out(struct trace_table *table)
 	table->used = table->added = 0;
 }
 
+static bool is_crowded(const struct trace_table *table)
+{
+	return table->used > table->capacity / 8 * 5 || table->added >= MOST_ADDED;
+}
+
 static void make_room(struct trace_table *table)
 {
-	if (table->capacity < (size_t)1 << LAST_BITS && table->added < INT32_MAX) {
+	if (table->capacity < (size_t)1 << LAST_BITS && table->added < MOST_ADDED) {
 		grow(table);
 		return;
 	}
@@ -108,23 +117,64 @@ void trace_table_repeat_queue(struct trace_table *table, uint64_t repeats)
 	}
 }
 
+/*
+ * A trace that is away from home changes places with the one there once it is the commoner, so hot
+ * traces need no probing. The other only moves along its own cluster, where it is still found.
+ */
+static void add_away_from_home(struct trace_table *table, const struct queued_trace *next)
+{
+	struct trace_slot *slot = probe(table, &next->trace, next->home), sum = next->trace;
+
+	table->used += !slot->counts;
+	sum.counts += slot->counts;
+	if ((uint32_t)sum.counts > (uint32_t)next->home->counts) {
+		*slot = *next->home;
+		slot = next->home;
+	}
+	*slot = sum;
+}
+
 void trace_table_drain_queue(struct trace_table *table)
 {
 	for (const struct queued_trace *next = table->queue, *end = next + table->queued;
 	     next < end; next++) {
-		struct trace_slot *slot = next->home;
-
-		if (__builtin_expect(!holds(slot, &next->trace), 0)) {
-			slot = probe(table, &next->trace, slot);
-			table->used += !slot->counts;
-			*slot = (struct trace_slot){next->trace.from, next->trace.to,
-						    next->trace.shape, slot->counts};
-		}
-		slot->counts += next->trace.counts;
+		if (__builtin_expect(holds(next->home, &next->trace), 1))
+			next->home->counts += next->trace.counts;
+		else
+			add_away_from_home(table, next);
 	}
 	table->added += table->queued;
 	table->queued = 0;
-	if (table->used > table->capacity / 8 * 5 || table->added >= INT32_MAX)
+	if (is_crowded(table))
+		make_room(table);
+}
+
+static void release(struct trace_table *table)
+{
+	munmap(table->slots, table->capacity * sizeof(*table->slots));
+	table->slots = NULL;
+}
+
+/* Both tables are in the order of one hash, so this walks through each of them once. */
+void trace_table_join(struct trace_table *table, struct trace_table *other)
+{
+	trace_table_drain_queue(table);
+	trace_table_drain_queue(other);
+	while (table->capacity < other->capacity)
+		grow(table);
+	/* What might not fit is summed the slow way. */
+	if (table->used + other->used > table->capacity / 8 * 7) {
+		trace_table_finish(other);
+		return;
+	}
+	for (const struct trace_slot *slot = other->slots; slot < other->slots + other->capacity;
+	     slot++)
+		if (slot->counts)
+			add_away_from_home(table,
+					   &(struct queued_trace){*slot, home_of(table, slot)});
+	table->added += other->added;
+	release(other);
+	if (is_crowded(table))
 		make_room(table);
 }
 
@@ -132,6 +182,5 @@ void trace_table_finish(struct trace_table *table)
 {
 	trace_table_drain_queue(table);
 	copy_out(table);
-	munmap(table->slots, table->capacity * sizeof(*table->slots));
-	table->slots = NULL;
+	release(table);
 }

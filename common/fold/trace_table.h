@@ -49,6 +49,8 @@ static inline uint64_t trace_hash(uint64_t from, uint64_t to, uint64_t shape)
 /* A table that grows too large, or too full of counts, is emptied into `overflow`. */
 void trace_table_init(struct trace_table *table, struct profile *overflow);
 void trace_table_drain_queue(struct trace_table *table);
+/* Moves the traces of `other` to `table`, or to its own overflow, and frees it. */
+void trace_table_join(struct trace_table *table, struct trace_table *other);
 /* Empties the table into `overflow` and frees it. */
 void trace_table_finish(struct trace_table *table);
 /* Moves the queued traces straight to `overflow`, each counted `repeats` times. */

@@ -202,7 +202,7 @@ void ledger_translate(struct ledger *ledger, struct translation translation)
 	}
 	struct ledger old = *ledger;
 
-	*ledger = (struct ledger){.limit = old.limit};
+	*ledger = (struct ledger){.limit = old.limit, .expects_distinct = old.expects_distinct};
 	ledger_take(ledger, &old, translation);
 }
 

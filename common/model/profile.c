@@ -2,7 +2,11 @@
 
 void counters_add(struct counters *counters, struct span name, uint64_t count)
 {
-	uint32_t number = names_add(&counters->names, name);
+	/* Sample after sample is of one event. */
+	if (!counters->counts.count ||
+	    !span_equal(name, counters->names.texts.items[counters->last]))
+		counters->last = names_add(&counters->names, name);
+	uint32_t number = counters->last;
 
 	if (number == counters->counts.count)
 		*ARRAY_PUSH(counters->counts) = 0;

@@ -8,6 +8,7 @@
 struct counters {
 	struct names names;
 	ARRAY(uint64_t) counts; /* by the number of the name */
+	uint32_t last;		/* the number last added to */
 };
 
 void counters_add(struct counters *counters, struct span name, uint64_t count);

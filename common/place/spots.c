@@ -10,7 +10,6 @@ struct placer {
 	const struct mappings *mappings;
 	const struct space *code;
 	bool has_pid;
-	struct window previous;
 };
 
 static const struct mapping *find_code(const struct placer *placer, uint64_t address,
@@ -32,14 +31,11 @@ static const struct mapping *find_code(const struct placer *placer, uint64_t add
 }
 
 /* Returns a window that holds `address`, if only that address. */
-static struct window find_window(struct placer *placer, uint64_t address, struct window current)
+static struct window find_window(struct placer *placer, uint64_t address)
 {
-	struct window found = placer->previous;
+	struct window found;
 	uint64_t kernel;
 
-	placer->previous = current;
-	if (address - found.start < found.size)
-		return found;
 	if (!address)
 		return (struct window){0, 1, 0};
 	const struct mapping *mapping = find_code(placer, address, &kernel);
@@ -60,11 +56,32 @@ static struct window find_window(struct placer *placer, uint64_t address, struct
 	return found;
 }
 
-static inline uint64_t place(struct placer *placer, struct window *window, uint64_t address)
+/* A stack mostly goes back and forth between two modules, so the last two windows are kept. */
+struct windows {
+	struct window last, before;
+};
+
+static inline uint64_t place(struct placer *placer, struct windows *windows, uint64_t address)
 {
-	if (__builtin_expect(address - window->start >= window->size, 0))
-		*window = find_window(placer, address, *window);
-	return address + window->to_spot;
+	if (__builtin_expect(address - windows->last.start >= windows->last.size, 0)) {
+		struct window next = windows->before;
+
+		if (address - next.start >= next.size)
+			next = find_window(placer, address);
+		windows->before = windows->last;
+		windows->last = next;
+	}
+	return address + windows->last.to_spot;
+}
+
+static void place_entries(struct placer *placer, struct entry *entry, uint32_t count)
+{
+	struct windows windows = {0};
+
+	for (const struct entry *end = entry + count; entry < end; entry++) {
+		entry->from = place(placer, &windows, entry->from);
+		entry->to = place(placer, &windows, entry->to);
+	}
 }
 
 static const struct mapping *find_named(const struct space *code, struct span path)
@@ -127,7 +144,7 @@ static uint64_t place_offset(struct placer *placer, const struct frame *frame, u
 static void place_frames(struct placer *placer, struct sample *sample, struct frame *frames)
 {
 	struct placing *placing = placer->placing;
-	struct window window = {0};
+	struct windows windows = {0};
 	uint64_t offset_like = placing->offset_like;
 
 	/* Only perf.data has both an ip and frames, and its frames are always addresses. */
@@ -138,7 +155,7 @@ static void place_frames(struct placer *placer, struct sample *sample, struct fr
 			placing->frame_style == FRAMES_AS_OFFSETS && !(frame->address >> 63);
 
 		frame->address = is_offset ? place_offset(placer, frame, &sample->flags)
-					   : place(placer, &window, frame->address);
+					   : place(placer, &windows, frame->address);
 		frame->path = (struct span){0};
 	}
 	placing->offset_like = offset_like;
@@ -177,24 +194,20 @@ void place_sample(struct placing *placing, struct mappings *mappings, const stru
 {
 	struct placer placer = {placing, mappings, process ? process->code : NULL,
 				sample->tid != PID_UNKNOWN};
-	struct window window = {0};
 
 	if (!placer.has_pid)
 		placer.code = mappings_agreed(mappings);
 	if (!placer.code && !mappings->supplied)
 		sample->flags |= SAMPLE_NO_MAPPINGS;
-	for (uint32_t i = 0; i < sample->entry_count; i++) {
-		struct entry *entry = &batch->entries.items[sample->first_entry + i];
-
-		entry->from = place(&placer, &window, entry->from);
-		entry->to = place(&placer, &window, entry->to);
-	}
+	if (sample->entry_count)
+		place_entries(&placer, batch->entries.items + sample->first_entry,
+			      sample->entry_count);
 	if (sample->frame_count)
 		place_frames(&placer, sample, batch->frames.items + sample->first_frame);
 	if ((sample->flags & SAMPLE_HAS_DATA) && (sample->flags & SAMPLE_HAS_IP))
 		place_data(&placer, process, sample);
 	if (sample->flags & SAMPLE_HAS_IP)
-		sample->ip = place(&placer, &window, sample->ip);
+		sample->ip = sample->ip + find_window(&placer, sample->ip).to_spot;
 	placing->addresses +=
 		2 * sample->entry_count + sample->frame_count + !!(sample->flags & SAMPLE_HAS_IP);
 	sample->flags |= SAMPLE_PLACED;

@@ -14,10 +14,10 @@ static inline bool processor_has_vectors(void)
 	       __builtin_cpu_supports("bmi2");
 }
 
-/* 32 if there is none. */
-VECTOR_CODE static inline size_t first_bit(uint32_t bits)
+/* 64 if there is none. */
+VECTOR_CODE static inline size_t first_bit(uint64_t bits)
 {
-	return _tzcnt_u32(bits);
+	return _tzcnt_u64(bits);
 }
 
 /* `count` is at most 64. */

@@ -13,9 +13,9 @@ static inline bool processor_has_vectors(void)
 	return true;
 }
 
-static inline size_t first_bit(uint32_t bits)
+static inline size_t first_bit(uint64_t bits)
 {
-	return bits ? (size_t)__builtin_ctz(bits) : 32;
+	return bits ? (size_t)__builtin_ctzll(bits) : 64;
 }
 
 static inline uint32_t low_bits(uint32_t bits, size_t count)

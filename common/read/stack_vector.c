@@ -74,13 +74,14 @@ scan_known(struct span text, struct entry **out, struct span *unknown)
 	const char *at = text.at;
 
 	while (at < text.end && starts_with(at, '0', 'x')) {
-		uint32_t slashes = slash_bytes(at + SLASHES_FROM);
+		uint64_t slashes = slash_bytes(at + SLASHES_FROM);
 		size_t middle = SLASHES_FROM + first_bit(slashes);
 		size_t tail = SLASHES_FROM + first_bit(slashes & (slashes - 1));
 		size_t end = SHORTEST_ENTRY + first_bit(blank_bytes(at + SHORTEST_ENTRY));
 
-		if (__builtin_expect(end == SHORTEST_ENTRY + 32, 0))
-			end += first_bit(blank_bytes(at + end));
+		if (__builtin_expect(end == SHORTEST_ENTRY + 64, 0))
+			end = SHORTEST_ENTRY + 32 +
+			      first_bit(blank_bytes(at + SHORTEST_ENTRY + 32));
 		size_t from_digits = middle - 2, to_digits = tail - middle - 3, length = end - tail;
 
 		if (from_digits > 16 || to_digits - 1 >= 16 ||
