@@ -30,9 +30,6 @@ static void search_init(struct search *search, const struct profile *profile,
 	uint32_t count = (uint32_t)profile->modules.list.count;
 	struct candidate *candidates = xcalloc(count + 1, sizeof(*candidates));
 
-	for (uint32_t number = 1; number <= count; number++)
-		candidates[number].fit =
-			file ? module_fit(modules_at(&profile->modules, number), file) : FIT_NONE;
 	ARRAY_EACH(record, profile->records) {
 		struct candidate *home =
 			&candidates[record->to_module ? record->to_module : record->from_module];
@@ -236,6 +233,8 @@ void target_bind(struct target *target, const struct profile *profile, const str
 	struct search search;
 
 	search_init(&search, profile, file);
+	for (uint32_t number = 1; number <= search.count; number++)
+		search.candidates[number].fit = module_fit(search_module(&search, number), file);
 	target_init(target, profile, file);
 	uint32_t sure = search_next(&search, FIT_SURE, true, 0);
 	uint32_t guess = sure ? MODULE_NONE : choose_by_name(&search, &problem);

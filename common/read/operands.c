@@ -67,10 +67,12 @@ static void add_folder(operand_list *list, const char *path, uint64_t weight)
 
 void operands_add(operand_list *list, const char *path, uint64_t weight)
 {
-	if (is_folder_of_inputs(path))
+	if (is_folder_of_inputs(path)) {
 		add_folder(list, path, weight);
-	else
-		*ARRAY_PUSH(*list) = (struct operand){xstrdup(path), weight};
+		return;
+	}
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): an array with room has items. */
+	*ARRAY_PUSH(*list) = (struct operand){xstrdup(path), weight};
 }
 
 static void add_listed(operand_list *list, const char *list_path)

@@ -20,7 +20,7 @@ static struct type {
 static struct type *find_type(struct span name)
 {
 	size_t length = span_length(name);
-	size_t slot = (uint8_t)name.at[0] * 7U + (uint8_t)name.end[-1] * 13U + length * 31;
+	size_t slot = (uint8_t)name.at[0] * 7U + (uint8_t)name.at[length / 2] * 13U + length * 31;
 
 	for (;; slot++) {
 		struct type *type = &types[slot % TYPE_SLOTS];
