@@ -28,10 +28,18 @@ with_awk() {
 }
 
 @test "every page passes mandoc's lint" {
-	# Pages that are not installed yet cannot be found.
+	# Pages that are not installed yet cannot be found; the next test follows those links.
 	run --separate-stderr mandoc -Tlint -Wstyle "$ROOT"/man/*.[1-8]
 	[ "$status" -le 1 ]
 	run -1 grep -v -e 'referenced manual not found' -e '^$' <<<"$output"
+}
+
+@test "every tool has a page, and every page that is referred to exists" {
+	for page in $(tools | sed 's/$/.1/') \
+		$(sed -nE 's/^\.(.* )?Xr (pa(-[a-z0-9-]+)?) ([1-8]).*/\2.\4/p' "$ROOT"/man/*.[1-8]); do
+		[ -f "$ROOT/man/$page" ] || echo "no $page"
+	done | sort -u >faults
+	same_as faults </dev/null
 }
 
 @test "each option of --help is in the tool's page, or among the shared ones in pa(7)" {
