@@ -224,3 +224,21 @@ SAME_EXECUTION=(01 02 03 04 05 06 07 08 09 10 11 12 13 14 20 21 23 24 25)
 		done
 	done
 }
+
+@test "a comm may be empty, or look like a record, a comment or one of our lines" {
+	for comm in '' PERF_RECORD_X '# 7' 'trace 1' 'T 1 2 3 4' '1.000000:' '[001]' '0x1/0x2/P/-/-/0'; do
+		echo "comm '$comm'"
+		printf -v padded %16s "$comm"
+		sed -E "s|^ {11}app 2|$padded|" "$(dialect 07)" >padded.txt
+		base | folds_to pa-brstack padded.txt --strict
+		sed -E "s|^ 4242 |$comm  4242  8100.000001: |" "$(dialect 11)" >chains.txt
+		base | folds_to pa-brstack chains.txt --strict
+	done
+}
+
+@test "dsoff needs no pid, and gives way to mapping lines" {
+	cut -c8- "$(dialect 10)" >bare.txt
+	base | folds_to pa-brstack bare.txt
+	{ grep MMAP "$(dialect 03)" && sed 's/app+0x1/app+0x9/g' "$(dialect 10)"; } >both.txt
+	base | folds_to pa-brstack both.txt
+}

@@ -72,3 +72,9 @@ records() {
 		pa-merge once.pa | cmp once.pa
 	done
 }
+
+@test "the first stack need not be the one with a build id" {
+	printf ' %s\n' 0x1210/0x1230/P/-/-/5 5eed0123456789ab:0x2430/5eed0123456789ab:0x2410 | pa-merge |
+		records | grep '^trace' >got.txt
+	printf 'trace 1 0 - %s -\n' 'LIB 2430 LIB 2410' 'BIN 1210 BIN 1230' | same_as got.txt
+}

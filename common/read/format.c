@@ -140,7 +140,7 @@ static bool is_id_line(struct span line)
 }
 
 struct clues {
-	bool is_ours, has_repeat_counts;
+	bool is_ours, has_repeat_counts, has_stacks;
 };
 
 static enum format format_of_line(struct span line, struct span next, struct clues *clues)
@@ -158,8 +158,11 @@ static enum format format_of_line(struct span line, struct span next, struct clu
 		return FORMAT_STREAM;
 	if (profgen_recognize(line))
 		return FORMAT_PROFGEN;
-	if (stack_find(line))
-		return clues->has_repeat_counts ? FORMAT_PROFGEN : FORMAT_SCRIPT;
+	/* Stacks with no mappings before them may yet turn out to be llvm-profgen's. */
+	if (stack_find(line)) {
+		clues->has_stacks = true;
+		return clues->has_repeat_counts ? FORMAT_PROFGEN : FORMAT_UNKNOWN;
+	}
 	clues->has_repeat_counts |= script_is_repeat_count(line, next, &count);
 	if (preagg_recognize(line))
 		return FORMAT_PREAGG;
@@ -202,9 +205,11 @@ static enum format format_of_text(struct input *in, enum format likeliest)
 				return our_format(format, line, likeliest);
 			tried += !span_empty(line) && *line.at != '#';
 		}
-		if (is_last_look || tried == LINES_TRIED)
-			return clues.is_ours && likeliest != FORMAT_COUNTED ? FORMAT_STREAM
-									    : likeliest;
+		if (!is_last_look && tried < LINES_TRIED)
+			continue;
+		if (clues.has_stacks)
+			return FORMAT_SCRIPT;
+		return clues.is_ours && likeliest != FORMAT_COUNTED ? FORMAT_STREAM : likeliest;
 	}
 }
 

@@ -326,7 +326,9 @@ static bool read_comm_first(struct column_reader *reader, bool (*read_rest)(stru
 	    (span_length(line) == COMM_WIDTH || is_blank(line.at[COMM_WIDTH])) &&
 	    read_with_comm_to(reader, line.at + COMM_WIDTH, read_rest)) {
 		/* Squeezed text has one space in front too. */
-		reader->comm_is_padded = is_blank(line.at[1]) && !is_blank(line.at[COMM_WIDTH - 1]);
+		reader->comm_is_padded =
+			is_blank(line.at[1]) &&
+			(span_empty(reader->sample->comm) || !is_blank(line.at[COMM_WIDTH - 1]));
 		reader->fit += reader->comm_is_padded ? ALIGNED : 0;
 		return true;
 	}

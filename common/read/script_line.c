@@ -13,15 +13,13 @@ enum {
 
 const char *script_record_find(struct span line)
 {
-	const char *first = span_find(line, MARKER);
-
-	/* A comm can hold the marker, but is too short for any name that matters. */
-	for (const char *marker = first; marker; marker = span_find(line, MARKER)) {
+	/* A comm can hold the marker, but is too short for a record's whole name. */
+	for (const char *marker; (marker = span_find(line, MARKER));) {
 		line.at = marker;
 		if (span_length(span_take_word(&line)) > COMM_LONGEST)
 			return marker;
 	}
-	return first;
+	return NULL;
 }
 
 bool script_record_time(struct span prefix, uint64_t *time)
