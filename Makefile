@@ -150,7 +150,7 @@ dist:
 	tar --create --gzip --file "$(PACKAGEDIR)/pa-tools-$(VERSION).tar.gz" --sort=name \
 		--owner=0 --group=0 --numeric-owner --mode=go=u-w --exclude=__pycache__ \
 		--transform 's,^,pa-tools-$(VERSION)/,S' \
-		$(wildcard .ci .clang-* .gitignore Makefile README.md common man tests tools)
+		$(wildcard .ci .clang-* .gitattributes .gitignore Makefile README.md common man tests tools)
 
 deb:
 	rm -rf $(BUILD)/deb

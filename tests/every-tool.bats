@@ -8,7 +8,7 @@ FILTERS=(pa-split pa-mmap pa-brstack pa-ip)
 @test "--help has an example, and --version names the tool" {
 	for path in "$PA_BUILD"/bin/*; do
 		tool=${path##*/}
-		[[ $($tool --help) == [Uu]"sage: $tool "*[Ee]xample:*"$tool"* ]]
+		[[ $($tool --help) == "Usage: $tool "*Example:*"$tool"* ]]
 		[[ $($tool --version) == "$tool (pa-tools) "[0-9]* ]]
 	done
 }

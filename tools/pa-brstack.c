@@ -2,7 +2,7 @@
 
 static const struct cli cli = {
 	.name = "pa-brstack",
-	.synopsis = "[OPTION]... [FILE]...",
+	.synopsis = "[OPTION]... [RECORDING]...",
 	.summary = "Count the branch stacks of a recording as traces, for every module at once.",
 	.example = "pa-brstack perf.data | pa-emit -b app >app.fdata",
 	.tables = {branch_options, FOLD_OPTIONS},

@@ -25,7 +25,7 @@ static const struct cli_option options[] = {
 
 static const struct cli cli = {
 	.name = "pa-buildid",
-	.synopsis = "[--list FILE] [-b BINARY | --id PREFIX] [OPTION]... [FILE]...",
+	.synopsis = "[--list FILE] [-b BINARY | --id PREFIX] [OPTION]... [PROFILE]...",
 	.summary =
 		"Attach build ids to a profile, check a binary's, and keep that binary's records.",
 	.example = "pa-brstack trace.txt | pa-buildid --list <(perf buildid-list -i perf.data)",

@@ -26,7 +26,7 @@ static const struct cli_option options[] = {
 
 static const struct cli cli = {
 	.name = "pa-emit",
-	.synopsis = "(-b BINARY | --all -d DIR) [OPTION...] [PROFILE...]",
+	.synopsis = "(-b BINARY | --all -d DIR) [OPTION]... [PROFILE]...",
 	.summary = "Write a counted profile for BOLT, or as a call graph for lld.",
 	.example = "pa-brstack perf.data | pa-emit -b app >app.fdata",
 	.tables = {options, binary_options, match_options, mismatch_options, each_module_options,

@@ -2,7 +2,7 @@
 
 static const struct cli cli = {
 	.name = "pa-ip",
-	.synopsis = "[OPTION]... [FILE]...",
+	.synopsis = "[OPTION]... [RECORDING]...",
 	.summary = "Count the samples of a recording by the instruction that they hit.",
 	.example = "pa-ip perf.data | pa-emit -b app >app.fdata",
 	.tables = {ip_options, FOLD_OPTIONS},

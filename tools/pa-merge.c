@@ -29,7 +29,7 @@ static const struct cli_option options[] = {
 
 static const struct cli cli = {
 	.name = "pa-merge",
-	.synopsis = "[OPTION]... [FILE]...",
+	.synopsis = "[OPTION]... [PROFILE]...",
 	.summary = "Add up counted profiles, or fdata profiles.",
 	.example = "pa-merge monday.pa tuesday.pa >week.pa",
 	.tables = {options, operand_options},

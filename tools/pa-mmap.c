@@ -16,7 +16,7 @@ static const struct cli_option options[] = {
 
 static const struct cli cli = {
 	.name = "pa-mmap",
-	.synopsis = "[OPTION]... [FILE]...",
+	.synopsis = "[OPTION]... [RECORDING]...",
 	.summary = "Follow each process's mappings, and rewrite addresses as module and offset.",
 	.example = "pa-split trace.txt | pa-mmap | pa-brstack",
 	.tables = {options, STREAMING_OPERAND_OPTIONS, recording_options, mapping_options},

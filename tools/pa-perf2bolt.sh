@@ -5,7 +5,7 @@ PATH=$(dirname "$(realpath "$0")"):$PATH
 
 usage() {
 	cat <<-'END'
-		usage: pa-perf2bolt [OPTION...] -p RECORDING -o FILE BINARY
+		Usage: pa-perf2bolt [OPTION]... -p RECORDING -o FILE BINARY
 		Do what perf2bolt does, with its options: one dash or two, and = or a space.
 
 		  -p, --perfdata FILE          the recording (repeatable)
@@ -31,7 +31,8 @@ usage() {
 		  --help, --version
 		Ignored: --strict, --lite, --aggregate-only, --show-density, --profile-density-threshold, -v
 
-		example: pa-perf2bolt -p perf.data -o app.fdata app
+		Example:
+		  pa-perf2bolt -p perf.data -o app.fdata app
 	END
 }
 

@@ -36,7 +36,7 @@ static const struct cli_option options[] = {
 
 static const struct cli cli = {
 	.name = "pa-profgen",
-	.synopsis = "(-b BINARY | --all -d DIR) [OPTION...] [PROFILE...]",
+	.synopsis = "(-b BINARY | --all -d DIR) [OPTION]... [PROFILE]...",
 	.summary = "Write a counted profile as a sample profile for clang or GCC.",
 	.example = "pa-brstack perf.data | pa-profgen -b app >app.prof",
 	.tables = {options, binary_options, match_options, mismatch_options, each_module_options,

@@ -15,7 +15,7 @@ static const struct cli_option options[] = {
 
 static const struct cli cli = {
 	.name = "pa-split",
-	.synopsis = "[OPTION]... [FILE]...",
+	.synopsis = "[OPTION]... [RECORDING]...",
 	.summary = "Turn perf's mixed output into compact mapping, task and sample records.",
 	.example = "perf script --show-mmap-events --show-task-events -F pid,brstack | pa-split",
 	.tables = {options, STREAMING_OPERAND_OPTIONS, recording_options},

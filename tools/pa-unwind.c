@@ -6,7 +6,7 @@
 
 static const struct cli cli = {
 	.name = "pa-unwind",
-	.synopsis = "-b BINARY [OPTION...] [RECORDING...]",
+	.synopsis = "-b BINARY [OPTION]... [RECORDING]...",
 	.summary =
 		"Count the branch stacks of samples with call chains under their calling contexts.",
 	.example = "pa-unwind -b app perf.data | pa-profgen -b app >app.prof",

@@ -25,8 +25,9 @@ struct folding {
 	struct tracker tracker;
 	uint64_t samples_seen; /* in this recording */
 	bool latch;
-	uint32_t *renumbered; /* each module's final number */
-	size_t module_count;
+	struct modules
+		modules; /* as spots number them; counters may point into it until they finish */
+	uint32_t *renumbered; /* each one's number in the profile */
 	struct share shares[PIPELINE_WIDTH];
 };
 
@@ -118,6 +119,23 @@ static void join_counters(struct folding *folding)
 	}
 }
 
+/* With their final numbers, the records need sorting only once. */
+static void number_modules(struct folding *folding)
+{
+	struct modules *final = &folding->profile->modules;
+	size_t count = folding->modules.list.count;
+
+	folding->renumbered = xcalloc(count + 1, sizeof(*folding->renumbered));
+	for (uint32_t number = 1; number <= count; number++)
+		folding->renumbered[number] =
+			modules_add(final, modules_at(&folding->modules, number));
+	uint32_t *sorted = modules_canonicalize(final, NULL);
+
+	for (uint32_t number = 1; number <= count; number++)
+		folding->renumbered[number] = sorted[folding->renumbered[number]];
+	free(sorted);
+}
+
 static void finish_share(void *context, size_t index, unsigned thread)
 {
 	struct folding *folding = context;
@@ -129,9 +147,9 @@ static void finish_share(void *context, size_t index, unsigned thread)
 	share->profile.records.expects_distinct = true;
 	if (counter)
 		folding->fold->finish(counter, &share->profile);
-	size_t size = folding->module_count * sizeof(*folding->renumbered);
+	size_t count = folding->modules.list.count + 1, size = count * sizeof(*folding->renumbered);
 	struct translation translation = {1, memcpy(xmalloc(size), folding->renumbered, size),
-					  .module_count = folding->module_count};
+					  .module_count = count};
 
 	ledger_translate(&share->profile.records, translation);
 	profile_sum(&share->profile);
@@ -171,9 +189,7 @@ static void run(void *context)
 	while (shares && !folding->shares[shares - 1].counter)
 		shares--;
 	join_counters(folding);
-	/* With their final numbers, the threads sort the records once and for all. */
-	folding->module_count = folding->profile->modules.list.count + 1;
-	folding->renumbered = modules_canonicalize(&folding->profile->modules, NULL);
+	number_modules(folding);
 	parallel_for(shares, finish_share, folding);
 	tally_for(folding, "samples", "", 0);
 	tally_for(folding, "used", "", 0);
@@ -188,7 +204,7 @@ void fold_input(const struct fold *fold, struct input *in, enum format format,
 	struct failure failure;
 
 	*folding = (struct folding){fold, in, format, profile};
-	tracker_init(&folding->tracker, &profile->modules, fold->needs_data,
+	tracker_init(&folding->tracker, &folding->modules, fold->needs_data,
 		     selection_needs_comms());
 	bool succeeded = attempt(run, folding, &failure);
 
@@ -200,6 +216,7 @@ void fold_input(const struct fold *fold, struct input *in, enum format format,
 		profile_release(&share->profile);
 		counters_release(&share->dropped);
 	}
+	modules_release(&folding->modules);
 	free(folding->renumbered);
 	free(folding);
 	if (!succeeded)
