@@ -43,8 +43,8 @@ static struct point_source binary;
 /* What the finished unwinders leave behind. */
 static struct {
 	pthread_mutex_t lock;
-	struct profile
-		strays; /* ip records, to say where the samples are if none is in the binary */
+	/* ip records, to say where the samples are if none is in the binary. */
+	struct profile strays;
 	double seconds;
 } totals = {PTHREAD_MUTEX_INITIALIZER};
 

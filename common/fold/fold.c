@@ -25,8 +25,8 @@ struct folding {
 	struct tracker tracker;
 	uint64_t samples_seen; /* in this recording */
 	bool latch;
-	struct modules
-		modules; /* as spots number them; counters may point into it until they finish */
+	/* As spots number them. Counters may point into it until they finish. */
+	struct modules modules;
 	uint32_t *renumbered; /* each one's number in the profile */
 	struct share shares[PIPELINE_WIDTH];
 };

@@ -6,8 +6,7 @@
  *
  * Byte masks find the two slashes and the end, and both addresses are converted at once. A
  * recording has few distinct tails, so each is parsed once and then recognised by comparison,
- * which brings an entry from 130 instructions down to 90. Whatever is unusual is left to
- *entry_take().
+ * which brings an entry from 130 instructions down to 90. entry_take() gets whatever is unusual.
  */
 #include "read/stack.h"
 
