@@ -97,6 +97,12 @@ void input_skip(struct input *in, size_t size)
 	in->taken += size;
 }
 
+void input_skip_byte_order_mark(struct input *in)
+{
+	if (span_starts(input_peek(in, 3), "\xef\xbb\xbf"))
+		input_skip(in, 3);
+}
+
 size_t input_read(struct input *in, void *to, size_t size)
 {
 	size_t done = MIN(size, waiting(in));

@@ -33,6 +33,8 @@ void input_release(struct input *in);
 struct span input_peek(struct input *in, size_t size);
 /* Consumes bytes that input_peek() has shown. */
 void input_skip(struct input *in, size_t size);
+/* Consumes UTF-8's byte order mark, if it comes next. */
+void input_skip_byte_order_mark(struct input *in);
 /* Returns less than `size` only at the end. */
 size_t input_read(struct input *in, void *to, size_t size);
 /* Puts bytes back, to be read first. */

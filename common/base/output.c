@@ -155,18 +155,6 @@ void output_close(FILE *out)
 		die("cannot write %s: %s", path, strerror(error));
 }
 
-void output_abandon(FILE *out)
-{
-	struct open_file *file = find_file(out, true);
-
-	if (!file)
-		return;
-	fclose(out);
-	if (file->temporary)
-		unlink(file->temporary);
-	free_file(file);
-}
-
 void output_drain(FILE *out, struct buffer *text)
 {
 	if (text->count && fwrite(text->items, 1, text->count, out) != text->count)

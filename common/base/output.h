@@ -9,8 +9,6 @@
 FILE *output_open(const char *path);
 /* Dies if any write failed. */
 void output_close(FILE *out);
-/* Gives up on a file from output_open(), leaving its path as it was. */
-void output_abandon(FILE *out);
 /* Writes out and empties `text`, or dies. */
 void output_drain(FILE *out, struct buffer *text);
 

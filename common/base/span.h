@@ -64,6 +64,15 @@ static inline bool span_has_nul(struct span text)
 	return !span_empty(text) && memchr(text.at, '\0', span_length(text));
 }
 
+/* True of empty text too. */
+static inline bool span_has_only(struct span text, const char *bytes)
+{
+	for (const char *at = text.at; at < text.end; at++)
+		if (!*at || !strchr(bytes, *at))
+			return false;
+	return true;
+}
+
 static inline bool span_take(struct span *text, const char *prefix)
 {
 	if (!span_starts(*text, prefix))

@@ -2,19 +2,11 @@
 
 #include "base/buffer.h"
 
-static bool are_modifiers(struct span text)
-{
-	for (const char *at = text.at; at < text.end; at++)
-		if (!*at || !strchr("ukhIGHpPSDWebRX", *at))
-			return false;
-	return true;
-}
-
 static struct span without_modifiers(struct span name)
 {
 	const char *colon = span_empty(name) ? NULL : memrchr(name.at, ':', span_length(name));
 
-	if (colon && are_modifiers((struct span){colon + 1, name.end}))
+	if (colon && span_has_only((struct span){colon + 1, name.end}, "ukhIGHpPSDWebRX"))
 		name.end = colon;
 	return name;
 }

@@ -128,21 +128,6 @@ struct record_range profile_records(const struct profile *profile, enum record_t
 	return (struct record_range){count ? profile->records.items + first : NULL, count};
 }
 
-uint64_t *profile_module_weights(const struct profile *profile, enum record_type type)
-{
-	uint64_t *weights = xcalloc(profile->modules.list.count + 1, sizeof(*weights));
-	bool runs_at_target = type == RECORD_TRACE || type == RECORD_CONTEXT;
-
-	ARRAY_EACH(record, profile->records) {
-		uint64_t *weight =
-			&weights[runs_at_target ? record->to_module : record->from_module];
-
-		if (record->type == type)
-			*weight = count_add(*weight, record->count);
-	}
-	return weights;
-}
-
 void profile_release(struct profile *profile)
 {
 	modules_release(&profile->modules);

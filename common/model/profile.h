@@ -46,9 +46,4 @@ void profile_canonicalize(struct profile *profile);
 void profile_drop_unused_modules(struct profile *profile);
 /* The records of one type, in a canonical profile. */
 struct record_range profile_records(const struct profile *profile, enum record_type type);
-/*
- * By module number, the summed counts of one type's records, each credited to the module that it
- * runs in (a trace's target). The caller frees the array.
- */
-uint64_t *profile_module_weights(const struct profile *profile, enum record_type type);
 void profile_release(struct profile *profile);

@@ -217,8 +217,7 @@ static void check_start(struct input *in)
 {
 	if (in->is_directory)
 		return;
-	if (span_starts(input_peek(in, 3), "\xef\xbb\xbf"))
-		input_skip(in, 3);
+	input_skip_byte_order_mark(in);
 	if (span_empty(input_peek(in, 1)))
 		die("%s is empty", in->name);
 }

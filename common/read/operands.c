@@ -80,8 +80,7 @@ static void add_listed(operand_list *list, const char *list_path)
 	struct input in;
 
 	input_open(&in, list_path);
-	if (span_starts(input_peek(&in, 3), "\xef\xbb\xbf"))
-		input_skip(&in, 3);
+	input_skip_byte_order_mark(&in);
 	for (struct span line; input_line(&in, &line);) {
 		if (span_has_nul(line))
 			input_die(&in, "expected one path a line, not NUL bytes");

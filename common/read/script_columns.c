@@ -95,10 +95,7 @@ static bool read_task(struct column_reader *reader)
 
 static bool is_made_of(struct span word, const char *bytes)
 {
-	for (const char *at = word.at; at < word.end; at++)
-		if (!*at || !strchr(bytes, *at))
-			return false;
-	return !span_empty(word);
+	return !span_empty(word) && span_has_only(word, bytes);
 }
 
 static bool is_at_stack_or_end(struct span rest)
