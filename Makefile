@@ -4,13 +4,14 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 PREFIX ?= /usr/local
 BINDIR = $(PREFIX)/bin
+COMPATDIR = $(PREFIX)/lib/pa-tools/compat
 DATADIR = $(PREFIX)/share
 MANDIR = $(DATADIR)/man
 COMPLETIONDIR = $(DATADIR)/bash-completion/completions
 PACKAGEDIR = .
 
 BATS = bats
-SUITES = tests
+SUITES = tests tests/commands
 CLANG_FORMAT = clang-format-14
 CLANG_TIDY = clang-tidy-22
 FUZZERS = $(basename $(notdir $(wildcard tests/fuzz/*.c)))
@@ -20,54 +21,68 @@ FUZZ_CFLAGS = -O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-r
 
 PA_CPPFLAGS = -Icommon -D_GNU_SOURCE -DPA_VERSION='"$(VERSION)"'
 PA_CFLAGS = -std=gnu11 -pthread -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla \
-	-Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings -Wno-missing-field-initializers
+	-Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings
 # gcc packs pairs of fields into vectors, which stalls the hottest loops on store forwarding.
 PA_CFLAGS += -fno-tree-slp-vectorize
 # --as-needed leaves each tool with only the libraries that it calls.
-PA_LIBS = -Wl,--as-needed -lelf -ldw -lZydis -lzstd -liberty -lm
+PA_LIBS = -Wl,--as-needed -lelf -ldw -lZydis -lzstd -lz -lmd -liberty -lm
+# musl gives a thread 128 KiB of stack unless the program asks for more.
+PA_LDFLAGS = -Wl,-z,stack-size=8388608
 
 LIBRARY = $(BUILD)/libpa.a
-LIBRARY_OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(wildcard common/*/*.c))
+LIBRARY_SOURCES = $(wildcard common/*/*.c common/*/*/*.c)
+LIBRARY_HEADERS = $(wildcard common/*/*.h common/*/*/*.h)
+LIBRARY_OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(LIBRARY_SOURCES))
 PROGRAMS = $(patsubst tools/%.c,$(BUILD)/bin/%,$(wildcard tools/*.c))
-SCRIPTS = $(patsubst tools/%.sh,$(BUILD)/bin/%,$(wildcard tools/*.sh))
+STAND_INS = $(patsubst tools/%.c,$(BUILD)/%,$(wildcard tools/compat/*.c))
+TOOL_SOURCES = $(wildcard tools/*.c tools/compat/*.c)
 TEST_PROGRAMS = $(patsubst tests/tools/%.c,$(BUILD)/test-bin/%,$(wildcard tests/tools/*.c))
-COMMANDS = $(notdir $(PROGRAMS) $(SCRIPTS))
+COMMANDS = $(notdir $(PROGRAMS))
 PAGES = $(wildcard man/*.[1-8])
 
-LINK = $(CC) $(PA_CFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(PA_LIBS) $(LDLIBS)
+LINK = $(CC) $(PA_CFLAGS) $(PA_LDFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(PA_LIBS) $(LDLIBS)
 
-all: $(PROGRAMS) $(SCRIPTS)
+all: $(PROGRAMS) $(STAND_INS)
 
 $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(PA_CPPFLAGS) $(CPPFLAGS) $(PA_CFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
-$(BUILD)/common/view/picture_html.o $(BUILD)/common/view/picture_svg.o: \
-	$(wildcard common/view/*.css common/view/*.html common/view/*.js)
+$(BUILD)/common/view/heatmap/picture_html.o $(BUILD)/common/view/heatmap/picture_svg.o: \
+	$(wildcard $(addprefix common/view/heatmap/*.,css html js))
+$(BUILD)/common/recorder/lookahead/sandbox.o: common/recorder/lookahead/routines.s
 
 $(LIBRARY): $(LIBRARY_OBJECTS)
 	rm -f $@
-	$(AR) rcs $@ $^
+	$(AR) qcs $@ $^
 
 $(BUILD)/bin/%: $(BUILD)/tools/%.o $(LIBRARY)
 	@mkdir -p $(@D)
 	$(LINK)
 
-$(BUILD)/bin/%: tools/%.sh
+$(BUILD)/compat/%: $(BUILD)/tools/compat/%.o $(LIBRARY)
 	@mkdir -p $(@D)
-	sed 's/@VERSION@/$(VERSION)/' $< >$@
-	chmod +x $@
+	$(LINK)
 
 $(BUILD)/test-bin/%: $(BUILD)/tests/tools/%.o $(LIBRARY)
 	@mkdir -p $(@D)
 	$(LINK)
+
+objects: $(LIBRARY_OBJECTS) $(TOOL_SOURCES:%.c=$(BUILD)/%.o)
 
 test-programs: all $(TEST_PROGRAMS)
 
 test: test-programs
 	PA_BUILD=$(abspath $(BUILD)) $(BATS) $(SUITES)
 
-check-peers: test-programs
+# Debian 12 has GCC 12. Without micromamba, the checks of the later ones are skipped.
+LATER_GCCS = $(if $(shell command -v micromamba),$(BUILD)/gcc-15/bin $(BUILD)/gcc-16/bin)
+
+$(BUILD)/gcc-%/bin:
+	micromamba create --yes --quiet --prefix $(abspath $(@D)) --override-channels \
+		--channel conda-forge gxx_impl_linux-64=$*
+
+check-peers: test-programs $(LATER_GCCS)
 	PA_BUILD=$(abspath $(BUILD)) PA_CORPUS=$(abspath $(CORPUS)) $(BATS) tests/peers
 
 $(BUILD)/fuzz-bin/%: $(BUILD)/tests/fuzz/%.o $(LIBRARY)
@@ -94,20 +109,31 @@ fuzz: test-programs
 bench: test-programs
 	PATH="$(abspath $(BUILD))/bin:$(abspath $(BUILD))/test-bin:$$PATH" tests/bench/run "$(CORPUS)"
 
+bench-gain: test-programs
+	PATH="$(abspath $(BUILD))/bin:$(abspath $(BUILD))/test-bin:$$PATH" tests/bench/gain "$(CORPUS)"
+
 C_FILES = $(shell find common tools tests -name '*.[ch]')
 # Fixtures and sample programs have the shape that their machine code needs.
-TIDY_FILES = $(wildcard common/*/*.c tools/*.c tests/tools/*.c tests/fuzz/*.c tests/bench/*.c)
+TIDY_FILES = $(LIBRARY_SOURCES) $(TOOL_SOURCES) $(wildcard tests/tools/*.c tests/fuzz/*.c tests/bench/*.c)
 SHELL_FILES = $(shell grep -rlE '^\#!.*(sh|bats)$$' .ci tools tests; \
 	find tools tests -name '*.bash' -o -name '*.bats' -o -name '*.seeds')
 PYTHON_FILES = $(shell grep -rlE '^\#!.*python' tools tests; find tools tests -name '*.py')
 
-lint: lint-format lint-includes lint-shell lint-python lint-manual lint-tidy
+lint: lint-format lint-includes lint-headers lint-globals lint-shell lint-python lint-manual lint-tidy
 
 lint-format:
 	$(CLANG_FORMAT) --dry-run --Werror $(C_FILES)
 
 lint-includes:
-	tests/check-includes common/*/*.[ch]
+	tests/lint/check-includes $(LIBRARY_SOURCES) $(LIBRARY_HEADERS)
+
+# All in one file, so that no name means two things. The two halves of the vector code are twins.
+lint-headers:
+	printf '#include "%s"\n' $(filter-out %_avx2.h %_neon.h,$(LIBRARY_HEADERS:common/%=%)) | \
+		$(CC) $(PA_CPPFLAGS) $(PA_CFLAGS) -Werror -fsyntax-only -x c -
+
+lint-globals: $(LIBRARY_OBJECTS)
+	tests/lint/check-globals $^
 
 lint-shell:
 	shellcheck --external-sources --source-path=SCRIPTDIR $(sort $(SHELL_FILES))
@@ -127,7 +153,8 @@ $(BUILD)/%.tidy: %.c $(BUILD)/%.o .clang-tidy
 	@touch $@
 
 install: all
-	install -D -t "$(DESTDIR)$(BINDIR)" $(PROGRAMS) $(SCRIPTS)
+	install -D -t "$(DESTDIR)$(BINDIR)" $(PROGRAMS)
+	install -D -t "$(DESTDIR)$(COMPATDIR)" $(STAND_INS)
 	install -D -m 644 -t "$(DESTDIR)$(DATADIR)/pa-tools" tools/pa-spark.py
 	for page in $(PAGES); do \
 		install -D -m 644 -t "$(DESTDIR)$(MANDIR)/man$${page##*.}" $$page || exit; \
@@ -138,7 +165,7 @@ install: all
 	done
 
 uninstall:
-	rm -rf "$(DESTDIR)$(DATADIR)/pa-tools"
+	rm -rf "$(DESTDIR)$(DATADIR)/pa-tools" "$(DESTDIR)$(COMPATDIR)"
 	for name in $(COMMANDS); do \
 		rm -f "$(DESTDIR)$(BINDIR)/$$name" "$(DESTDIR)$(COMPLETIONDIR)/$$name" || exit; \
 	done
@@ -160,10 +187,11 @@ deb:
 clean:
 	rm -rf $(BUILD)
 
--include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d)
+-include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d $(BUILD)/*/*/*/*.d)
 
-.PHONY: all test-programs test check-peers check-spark fuzz bench clean
-.PHONY: lint lint-format lint-includes lint-shell lint-python lint-manual lint-tidy
+.PHONY: all objects test-programs test check-peers check-spark fuzz bench bench-gain clean
+.PHONY: lint lint-format lint-includes lint-headers lint-globals
+.PHONY: lint-shell lint-python lint-manual lint-tidy
 .PHONY: install uninstall dist deb
 .SECONDARY:
 .DELETE_ON_ERROR:

@@ -5,6 +5,7 @@ bats_require_minimum_version 1.5.0
 TESTS=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 PA_BUILD=${PA_BUILD:-$TESTS/../build}
 export PATH=$PA_BUILD/bin:$PA_BUILD/test-bin:$PATH LC_ALL=C
+unset MAKEFLAGS MFLAGS # make and rustc would look for a job server that bats has closed
 
 setup() {
 	set -o pipefail

@@ -242,3 +242,16 @@ SAME_EXECUTION=(01 02 03 04 05 06 07 08 09 10 11 12 13 14 20 21 23 24 25)
 	{ grep MMAP "$(dialect 03)" && sed 's/app+0x1/app+0x9/g' "$(dialect 10)"; } >both.txt
 	base | folds_to pa-brstack both.txt
 }
+
+@test "in a container, a forked child that runs another program loses its parent's libraries" {
+	stamp() { sed -E "s/^ *[0-9]+ /app 1 $1: /"; }
+	{
+		mmap_line 1 0x10000 0x1000 0 /lib.so | stamp 1.000001
+		mmap_line 2 0x20000 0x1000 0 /tool | stamp 1.000005
+	} >mmap
+	{ fork_line 2:2 1:1 && fork_line 3:3 1:1 && exec_line 2 tool; } | stamp 1.000002 >task
+	{ stack_line 2 0x20010/0x10020 && stack_line 3 0x10030/0x10040; } >main
+	printf 'PERFTEXT;MMAP=%x;MAIN=%x;TASK=%x;\n' "$(wc -c <mmap)" "$(wc -c <main)" "$(wc -c <task)" |
+		cat - mmap main task >all.txt
+	printf 'B %s 1 0\n' 'tool+10 -> ?' 'lib.so+30 -> lib.so+40' | folds_to pa-brstack all.txt
+}

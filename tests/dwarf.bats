@@ -41,7 +41,104 @@ stacks() {
 	rm ./*parser.dwo
 	nm calculator | sed -n 's/ T main$//p' | inline-stacks calculator | grep -q ' main$'
 	nm calculator | sed -n 's/ T parse_sum$//p' >address
-	refuses "parser.dwo' is missing or stale" inline-stacks calculator <address
+	refuses "parser.dwo' is missing" inline-stacks calculator <address
+	cp ./*main.dwo calculator-parser.dwo
+	refuses "parser.dwo' is stale" inline-stacks calculator <address
+}
+
+# remember_stacks [OPTION...]: builds ./calculator, and notes what its DWARF says in `want`.
+remember_stacks() {
+	build_calculator gcc "$@"
+	stacks calculator >want
+	[ "$(wc -l <want)" -gt 200 ]
+}
+
+@test "sections compressed in any way are read, in .dwo files too" {
+	for method in zlib zlib-gnu zstd; do
+		remember_stacks -gsplit-dwarf
+		for file in calculator ./*.dwo; do
+			objcopy --compress-debug-sections="$method" "$file"
+		done
+		readelf -SW calculator-parser.dwo | grep -qE 'zdebug_info|debug_info.* CE '
+		stacks calculator | diff -u want -
+	done
+}
+
+@test "split DWARF is found beside a binary that has moved, and in a package" {
+	mkdir built
+	(cd built && remember_stacks -gsplit-dwarf -gdwarf-4)
+	mv built/* .
+	stacks calculator | diff -u want -
+	dwp -o calculator.dwp ./*.dwo
+	rm ./*.dwo
+	stacks calculator | diff -u want -
+	pa-profgen -q -b calculator -o want.prof <(samples_everywhere calculator)
+	mv calculator.dwp elsewhere
+	refuses 'name a package of them with --dwp' pa-profgen -b calculator <(samples_everywhere calculator)
+	pa-profgen -q -b calculator --dwp elsewhere <(samples_everywhere calculator) | diff -u want.prof -
+	head -c 20 /dev/zero | tr '\0' '\1' >index
+	objcopy --update-section .debug_cu_index=index elsewhere calculator.dwp
+	refuses 'calculator.dwp: its section .debug_cu_index' stacks calculator
+}
+
+# samples_everywhere FILE: a profile with a plain sample on each instruction.
+samples_everywhere() {
+	echo 'module any@000000000001 - vaddr -'
+	addresses "$1" | sed 's/^/ip 3 any@000000000001 0x/'
+}
+
+# share_dwarf NAME [DWZ-OPTION...]: moves what ./calculator shares with its twin into ./shared,
+# which it then knows as NAME.
+share_dwarf() {
+	remember_stacks
+	pa-profgen -q -b calculator -o want.prof <(samples_everywhere calculator)
+	cp calculator twin
+	dwz "${@:2}" -m shared -M "$1" calculator twin
+}
+
+gives_the_profile() {
+	pa-profgen -q -b calculator "$@" <(samples_everywhere calculator) | diff -u want.prof -
+}
+
+@test "a dwz file of either kind is found by its path, under --symfs and in a debug folder" {
+	for kind in --quiet --dwarf-5; do
+		share_dwarf /usr/lib/debug/.dwz/demo.debug "$kind"
+		refuses "its dwz file '/usr/lib/debug/.dwz/demo.debug' is missing" \
+			pa-profgen -b calculator <(samples_everywhere calculator)
+		install -D shared root/usr/lib/debug/.dwz/demo.debug
+		gives_the_profile --symfs root
+		gives_the_profile --buildid-dir root/usr/lib/debug
+		share_dwarf shared "$kind"
+		gives_the_profile
+	done
+}
+
+@test "a dwz file is found by its build id, and one of another build is refused" {
+	share_dwarf shared
+	id=$(readelf -n shared | sed -n 's/.*Build ID: //p')
+	install -D shared "store/.build-id/${id:0:2}/${id:2}.debug"
+	cp twin shared
+	refuses "shared' is stale" pa-profgen -b calculator <(samples_everywhere calculator)
+	gives_the_profile --buildid-dir store
+}
+
+@test "a section that is missing, cut or does not decompress is named" {
+	remember_stacks
+	mv calculator whole
+	for section in line abbrev str rnglists; do
+		objcopy --remove-section ".debug_$section" whole calculator
+		refuses ".debug_$section" stacks calculator
+		objcopy --dump-section ".debug_$section=bytes" whole unused
+		truncate -s 17 bytes
+		objcopy --update-section ".debug_$section=bytes" whole calculator
+		refuses ".debug_$section" stacks calculator
+	done
+	for method in zlib zstd; do
+		objcopy --compress-debug-sections="$method" whole calculator
+		offset=$(readelf -SW calculator | sed -nE 's/.* \.debug_line +[A-Z]+ +[0-9a-f]+ ([0-9a-f]+) .*/\1/p')
+		printf 'damage' | dd of=calculator bs=1 seek=$((0x$offset + 24)) conv=notrunc status=none
+		refuses '.debug_line is damaged: it does not decompress' stacks calculator
+	done
 }
 
 @test "a function that the linker discarded claims no address" {

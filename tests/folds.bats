@@ -180,3 +180,40 @@ loaded() {
 	refuses 'name it with --event' pa-mem trace.txt
 	[ "$(loaded trace.txt --event mem-stores)" = 0x00004010 ]
 }
+
+# faults PERIOD...: a sample with each period, the first at lib.so+10 and the others at lib.so+20.
+faults() {
+	local ip=10010 period
+	mmap_line 1 0x10000 0x1000 0 /lib.so
+	for period; do
+		printf '%5d %10d page-faults: %17s\n' 1 "$period" $ip
+		ip=10020
+	done
+}
+
+@test "--period counts events, by either pipe, and periods that vary get a warning without it" {
+	faults 900 1 2 3 >trace.txt
+	ends_with 0 'pa-ip --period' pa-ip trace.txt
+	run --separate-stderr pa-ip --period trace.txt
+	[ -z "$stderr" ]
+	printf 'I lib.so+%s\n' '10 900' '20 6' | same_as <(summary <<<"$output")
+	[ "$(pa-split --period trace.txt | pa-mmap | pa-ip --period)" = "$output" ]
+	refuses 'pa-split --period' pa-ip --period <(pa-split trace.txt)
+	[ -z "$(faults 900 1000 1100 | pa-ip 2>&1 >/dev/null)" ]
+}
+
+@test "a selection that leaves nothing says what there is" {
+	sample() { printf '%16s %5d %12s: %s: %17x\n' "$@" 0x10010; }
+	{ sample make 7 8100.250000 cycles && sample cc1 9 8160.500000 faults && sample cc1 9 8161.000000 faults; } >trace.txt
+	refuses "they are of 'cc1', 'make'" pa-ip --comm ld trace.txt
+	refuses "they are of 'faults', 'cycles'" pa-ip -e instructions trace.txt
+	refuses "they are of '9', '7'" pa-ip --pid 1 trace.txt
+	refuses 'they lie within 8100,8162' pa-ip --time 1,2 trace.txt
+	refuses '--per-thread' pa-ip --time 1,2 <(faults 1)
+}
+
+@test "the latest time survives a stream, and a file number past the limit does not" {
+	echo 's 1 @18446744073.709551615 1234' | cat <(echo '#pa/1') - <(echo '#end') | pa-split | grep -F 709551615
+	printf '%s\n' '#pa/1' 'file 8388609 - file /app' 'p 1 1:10' '#end' >stream
+	refuses "bad file number '8388609'" pa-ip stream
+}

@@ -11,7 +11,7 @@ tools() {
 
 # The long options that a tool's --help lists.
 offered() {
-	"$1" --help | sed -nE 's/^ {2,6}(-([^ ]| [^ ])*).*/\1/p; /^Ignored:/p' |
+	"$1" --help | sed -nE 's/^ {2,6}(-([^ ]| [^ ])*).*/\1/p' |
 		grep -oE -- '--[a-z][a-z0-9-]*' | cut -c3- | sort -u
 }
 
@@ -64,6 +64,7 @@ with_awk() {
 @test "the examples of every page work, and print what they show" {
 	PATH=$TESTS/stand-ins:$PATH # tests/peers/readme.bats has the real ones
 	for page in "$ROOT"/README.md "$ROOT"/man/*.[1-8]; do
+		[[ $page != */pa-recipes.7 ]] || continue # tests/peers/recipes.bats has its compilers
 		with_awk gawk run_examples "$page" || echo failed
 		rm -r gawk
 	done >faults

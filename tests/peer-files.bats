@@ -78,3 +78,70 @@ records() {
 		records | grep '^trace' >got.txt
 	printf 'trace 1 0 - %s -\n' 'LIB 2430 LIB 2410' 'BIN 1210 BIN 1230' | same_as got.txt
 }
+
+@test "BOLT's X: is outside every binary, and a build id may have 0x" {
+	printf '%s\n' 'B X:7f36d18d60c0 1100 2 0' 'B 1120 X:1200 3 1' 'F X:1100 X:1120 4' \
+		'B 0x5eed0123456789ab:2430 5eed0123456789ab:2410 5 0' | pa-merge | records >got.txt
+	same_as got.txt <<-END
+		module LIB 5eed0123456789ab vaddr -
+		module BIN - vaddr -
+		tally 4 preagg.dropped.outside
+		trace 2 0 - - - BIN 1100 -
+		trace 5 0 - LIB 2430 LIB 2410 -
+		trace 3 1 - BIN 1120 - - -
+	END
+	sed 's/5eed/0x&/g' "$TESTS/fixtures/peers/stacks.txt" | pa-merge |
+		cmp <(pa-merge "$TESTS/fixtures/peers/stacks.txt")
+}
+
+@test "fdata headed no_brstack is that of no_lbr" {
+	printf '%s\n' 'no_brstack cycles:u:' '1 main 2 7' >new.fdata
+	pa-merge new.fdata <(printf '%s\n' 'no_lbr cycles:u:' '1 main 2 1') >got.txt
+	printf '%s\n' 'no_lbr cycles:u:' '1 main 2 8' | same_as got.txt
+}
+
+@test "--max-samples can end among a sample's repeats" {
+	printf '%s\n' 2 ' 0x1210/0x1230/P/-/-/5' 1000 ' 0x1120/0x1200/P/-/-/5' 7 ' 0x1210/0x1230/P/-/-/5' >stacks.txt
+	printf 'B binary+%s 0\n' '1210 -> binary+1230 2' '1120 -> binary+1200 1' |
+		folds_to pa-brstack stacks.txt --max-samples 3
+	[ "$(tally brstack.samples short.pa) $(tally brstack.dropped.max-samples short.pa)" = '1009 1006' ]
+}
+
+# cut_anywhere LINE COMMAND...: the command takes LINE after a whole copy of it, but no part of it.
+cut_anywhere() {
+	printf '%s\n' "$1" "$1" | "${@:2}" >/dev/null
+	for ((length = 1; length <= ${#1}; length++)); do
+		refuses ':2: the last line has no newline' "${@:2}" < <(printf '%s\n%s' "$1" "${1:0:length}")
+	done
+}
+
+@test "a profile or a list of ids that is cut anywhere in its last line is refused" {
+	cut_anywhere 'F 10 20 12345' pa-merge
+	cut_anywhere 'ip 7 app@3f9a1c22d04e 0x1234' pa-merge
+	pa-brstack "$(dialect 02)" >in.pa
+	cut_anywhere '5eed0123456789ab /opt/demo/app' pa-buildid --list /dev/stdin in.pa
+}
+
+@test "a file that is given by mistake is told for what it is" {
+	tar cf archive.tar -C "$DIALECTS" README
+	while IFS='|' read -r bytes verdict; do
+		printf %b "$bytes" >given
+		for tool in pa-merge pa-brstack pa-report; do
+			refuses "given is $verdict" $tool given
+		done
+	done <<-'END'
+		main:300:20\n 3.1: 10 leaf:10\n|LLVM's text sample profile
+		[main:3 @ leaf]:300:0\r\n !CFGChecksum: 7\r\n|LLVM's text sample profile
+		\x84\xe4\xd0\xb1\xf4\xc9\x94\xa8\x53\x67|LLVM's binary sample profile
+		\xff\xe5\xd0\xb1\xf4\xc9\x94\xa8\x53\x67|LLVM's binary sample profile
+		\xfflprofi\x81\x07\0\0\0|LLVM's instrumentation profile
+		\x81rforpl\xff\x08\0\0\0|LLVM's instrumentation profile
+		adcg\x02\0\0\0\0\0\0\0\0\0\0\xaa|a profile for GCC
+		---\nheader:\n  profile-version: 1\n|YAML, BOLT's
+		BZh11AY&SY|compressed; pipe it through bzcat
+		\x04\x22\x4d\x18\x64|compressed; pipe it through lz4cat
+		PK\x03\x04\x14|a zip archive
+		<!DOCTYPE html>\n|a web page
+	END
+	refuses 'is a tar archive' pa-merge archive.tar
+}

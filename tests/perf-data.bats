@@ -1,5 +1,6 @@
 # perf.data is a second way to the events that perf's text gives.
 # shellcheck disable=SC2086,SC2002 # a shape is several words; cat makes a pipe on purpose
+# shellcheck disable=SC2154 # bats sets stderr
 load common
 load perf-data
 
@@ -173,10 +174,53 @@ word_at() {
 	[ "$(pa-ip -q perf.data | grep -c '^ip 50 ')" -eq 40 ]
 }
 
-@test "filtered branches get a warning" {
-	write-perf-data --branch-type 0x11 -o perf.data "$TRACE"
-	ends_with 0 'branch filter' pa-brstack perf.data
-	refuses 'branch filter' pa-brstack --strict perf.data
+@test "filtered branches are counted, but the runs between them are unknown" {
+	awk '$1 == "trace" { $9 = "-" } 1' "$WANT" | pa-merge | grep '^trace' >want
+	for filter in 0x11:ANY_CALL 0x81:ABORT_TX 0x109:ANY\|IN_TX; do
+		write-perf-data --branch-type "${filter%:*}" -o perf.data "$TRACE"
+		{ echo "# event : name = cycles:u, branch_sample_type = USER|${filter#*:}, x = 1" && cat "$TRACE"; } >text
+		for file in perf.data text; do
+			ends_with 0 'branch filter' pa-brstack -o out.pa $file
+			grep '^trace' out.pa | same_as want
+			[ "$(tally brstack.filtered out.pa)" -eq 2000 ]
+			pa-split -q $file | pa-mmap | pa-brstack -q | cmp - out.pa
+			refuses 'branch filter' pa-brstack --strict $file
+		done
+	done
+	reads_as_text --branch-type 0x19
+}
+
+@test "joined files are refused, from a file or a pipe" {
+	for shape in '' --pipe; do
+		write-perf-data $shape "$TRACE" >one.data
+		cat one.data one.data >two.data
+		refuses 'cannot be joined' pa-brstack two.data
+		refuses 'cannot be joined' pa-brstack <(cat two.data)
+	done
+	write-perf-data -o one.data "$TRACE"
+	refuses 'was something appended' pa-brstack <(cat one.data "$TRACE")
+	counts pa-brstack -q --strict <(cat one.data && head -c 4096 /dev/zero) | same_as "$WANT"
+	pa-brstack -q <(cat one.data && echo junk) | grep -x 'tally 5 bytes.stray'
+}
+
+@test "a guest's exec, fork and exit leave the host's process of that pid alone" {
+	write-perf-data --pipe "$TRACE" >host.data
+	# Misc 5 is a guest's user mode. The last 24 bytes are the task, the time and the event's id.
+	trailer='2a0000002a000000 ffffffffffffff00 0000000000000000'
+	exec="03000000 0520 3000 2a0000002a000000 7800000000000000 $trailer"
+	tasks="0500 3800 2a000000 01000000 2a000000 01000000 ffffffffffffff00 $trailer"
+	printf %b "$(sed 's/ //g; s/../\\x&/g' <<<"$exec 07000000 $tasks 04000000 $tasks")" >>host.data
+	pa-split host.data | grep -E '^(exec|fork|exit)' >got
+	same_as got <<<'exec 42/42 app'
+	pa-brstack -q --strict host.data >/dev/null
+}
+
+@test "advice on a perf.data names no option of perf script" {
+	printf '%5d %17x\n' 1 0x1234 | write-perf-data -o plain.data
+	for tool in pa-brstack pa-ip pa-mem pa-mmap; do
+		refuses '' $tool plain.data
+		[[ $stderr != *'perf script'* ]]
+	done
 }
 
 @test "raw hardware traces are refused with the perf command that decodes them" {
@@ -244,6 +288,25 @@ word_at() {
 	write-perf-data --threads --cpus 2 -o threads.data "$TRACE"
 	truncate -s -20 threads.data/data.0
 	ends_with 0 'cut short' pa-brstack threads.data
+}
+
+@test "a compressed stream that is cut between two whole payloads gets a warning too" {
+	write-perf-data --pipe --compress 81 -o whole.data "$TRACE"
+	# The first payload ends inside one of the records that it packs.
+	at=16 type=0
+	while ((type != 81)); do
+		type=$(($(word_at whole.data $at) & 0xffff))
+		at=$((at + $(od -An -tu2 -j $((at + 6)) -N2 whole.data)))
+	done
+	head -c $at whole.data >perf.data
+	ends_with 0 'perf.data: cut short' pa-brstack perf.data
+}
+
+@test "a sample keeps its period, in perf.data as in text" {
+	printf '%5d %10d %14s:  %16s\n' 42 1009 cycles:u 401000 42 77 cycles:u 401004 >text
+	[ "$(print-periods text | xargs)" = '1009 77' ]
+	write-perf-data -o perf.data text
+	[ "$(print-periods perf.data | xargs)" = '1009 77' ]
 }
 
 @test "a record of an impossible size is refused with its place" {

@@ -5,7 +5,7 @@ ROOT=$TESTS/..
 
 # Works on the tools that are already built. Their header dependencies know BUILD by its short name.
 run_make() {
-	MAKEFLAGS='' make -s -C "$ROOT" BUILD="$(realpath --relative-base="$ROOT" "$PA_BUILD")" \
+	make -s -C "$ROOT" BUILD="$(realpath --relative-base="$ROOT" "$PA_BUILD")" \
 		PACKAGEDIR="$PWD" "$@"
 }
 
@@ -24,7 +24,7 @@ completions() {
 @test "make install puts each command, its page and its completion under DESTDIR and PREFIX" {
 	run_make install DESTDIR="$PWD/a stage" PREFIX=/opt/pa
 	cd 'a stage/opt/pa'
-	for source in "$ROOT"/tools/pa-*.{c,sh}; do
+	for source in "$ROOT"/tools/pa-*.c; do
 		name=$(basename "${source%.*}")
 		"bin/$name" --version | grep -q "^$name "
 		[ -f "share/man/man1/$name.1" ]
@@ -32,6 +32,16 @@ completions() {
 	done
 	[ -f share/man/man5/pa.5 ]
 	[ -f share/man/man7/pa.7 ]
+}
+
+@test "the compat folder is installed, and works from there" {
+	run_make install DESTDIR="$PWD/stage" PREFIX=/opt/pa
+	folder=$PWD/stage/opt/pa/lib/pa-tools/compat
+	for name in create_gcov create_llvm_prof llvm-profgen merge-fdata perf2bolt; do
+		cmp "$PA_BUILD/compat/$name" "$folder/$name"
+	done
+	echo '1 main 2 1 main 9 1 5' >a.fdata
+	[ "$(PATH=$folder merge-fdata a.fdata a.fdata)" = '1 main 2 1 main 9 2 10' ]
 }
 
 @test "make uninstall removes all that was installed and nothing else" {
@@ -94,10 +104,10 @@ completions() {
 
 @test "the include check refuses a header from a later or a neighbouring layer" {
 	mkdir -p common/bolt
-	echo '#include "fold/load.h"' >common/bolt/a.c
-	"$TESTS/check-includes" common/bolt/a.c
-	for layer in view compiler; do
+	echo '#include "resolve/target.h"' >common/bolt/a.c
+	"$TESTS/lint/check-includes" common/bolt/a.c
+	for layer in sampleprof format view nowhere; do
 		echo "#include \"$layer/a.h\"" >common/bolt/a.c
-		run -1 "$TESTS/check-includes" common/bolt/a.c
+		run -1 "$TESTS/lint/check-includes" common/bolt/a.c
 	done
 }

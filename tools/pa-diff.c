@@ -1,16 +1,24 @@
+#include "cli/driver.h"
 #include "view/diff.h"
-#include "view/display.h"
 
-static struct cli_choice matching = {(const char *const[]){"auto", "address", "function", NULL}};
+static struct settings settings = SETTINGS_INIT;
+static enum diff_by matching;
 static double min_overlap;
 static uint64_t rows = 15;
+
+static void set_matching(void *target, const char *value)
+{
+	static const char *const names[] = {"auto", "address", "function"};
+
+	*(enum diff_by *)target = CLI_CHOOSE(value, names);
+}
 
 static const struct cli_option options[] = {
 	{0, "min-overlap", "PERCENT", cli_set_percent, &min_overlap,
 	 "exit 1 if the overlap is below PERCENT"},
-	{0, "by", "WHAT", cli_set_choice, &matching,
+	{0, "by", "WHAT", set_matching, &matching,
 	 "match by address, function or auto (the default)"},
-	{'n', "top", "N", set_row_count, &rows, "show N functions (default: 15)"},
+	{'n', "top", "N", cli_set_positive, &rows, "show N functions (default: 15)"},
 	{0},
 };
 
@@ -19,28 +27,27 @@ static const struct cli cli = {
 	.synopsis = "[OPTION]... OLD NEW",
 	.summary = "Compare two profiles: their overlap, and the functions that moved most.",
 	.example = "pa-diff --min-overlap 80 -b app old.pa new.pa",
-	.tables = {options, VIEW_OPTIONS},
+	.options = options,
+	.shared = {profile_options},
+	.settings = &settings,
 };
 
 int main(int argc, char **argv)
 {
 	char **operands = cli_parse(&cli, argc, argv);
-	struct view views[SIDES];
-	struct diff diff;
+	static struct view views[SIDES];
+	static struct diff diff;
 
 	if (!operands[0] || !operands[1] || operands[2])
 		die_usage("give two profiles, the old and the new");
-	view_load_pair(&views[SIDE_OLD], (char *[]){operands[0], NULL}, &views[SIDE_NEW],
-		       (char *[]){operands[1], NULL});
+	view_load_pair(views, operands[0], operands + 1, &settings);
 	for (enum side side = SIDE_OLD; side < SIDES; side++) {
 		view_open_images(&views[side]);
 		view_weigh(&views[side]);
 	}
-	diff_init(&diff, views, matching.chosen);
+	diff_init(&diff, views, matching);
 	diff_write(cli_output(), &diff, rows);
-	diff_release(&diff);
-	view_release(&views[SIDE_OLD]);
-	view_release(&views[SIDE_NEW]);
+
 	int status = cli_finish();
 
 	if (diff.overlap < min_overlap)

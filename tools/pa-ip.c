@@ -1,14 +1,25 @@
-#include "fold/points.h"
+#include "cli/driver.h"
+
+static struct settings settings = SETTINGS_INIT;
+
+static const struct cli_option options[] = {
+	{0, "kernel", NULL, cli_set_flag, &settings.fold.keep_kernel, "keep samples in the kernel"},
+	{0, "period", NULL, cli_set_flag, &settings.fold.by_period,
+	 "count each sample by its period"},
+	{0},
+};
 
 static const struct cli cli = {
 	.name = "pa-ip",
 	.synopsis = "[OPTION]... [RECORDING]...",
 	.summary = "Count the samples of a recording by the instruction that they hit.",
 	.example = "pa-ip perf.data | pa-emit -b app >app.fdata",
-	.tables = {ip_options, FOLD_OPTIONS},
+	.options = options,
+	.shared = {fold_options},
+	.settings = &settings,
 };
 
 int main(int argc, char **argv)
 {
-	return fold_main(&ip_fold, cli_parse(&cli, argc, argv));
+	return fold_main(&ip_fold, &cli, argc, argv);
 }

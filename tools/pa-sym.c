@@ -1,11 +1,13 @@
+#include "cli/driver.h"
+#include "format/counted.h"
 #include "view/annotate.h"
-#include "write/counted.h"
 
+static struct settings settings = SETTINGS_INIT;
 static struct annotation wanted;
-static bool branches, ranges;
+static bool demangle, branches, ranges;
 
 static const struct cli_option options[] = {
-	{'C', "demangle", NULL, cli_set_flag, &wanted.demangle, "demangle C++ and Rust names"},
+	{'C', "demangle", NULL, cli_set_flag, &demangle, "demangle C++ and Rust names"},
 	{0, "vaddr", NULL, cli_set_flag, &wanted.vaddr, "add the addresses that objdump shows"},
 	{0, "lines", NULL, cli_set_flag, &wanted.lines, "add each address's file:line"},
 	{0, "branches", NULL, cli_set_flag, &branches,
@@ -16,29 +18,33 @@ static const struct cli_option options[] = {
 
 static const struct cli cli = {
 	.name = "pa-sym",
-	.synopsis = "[OPTION]... [PROFILE]...",
+	.synopsis = "[OPTION]... [PROFILE | RECORDING]...",
 	.summary = "Name the addresses of a profile, for awk and sort.",
 	.example = "pa-sym --branches -b app app.pa | head",
-	.tables = {options, VIEW_OPTIONS},
+	.options = options,
+	.shared = {profile_options},
+	.settings = &settings,
 };
 
 int main(int argc, char **argv)
 {
 	char **operands = cli_parse(&cli, argc, argv);
 	enum listing listing = ranges ? LISTING_RANGES : LISTING_RECORDS;
-	struct view view;
+	static struct view view;
 
 	if (branches && ranges)
 		die_usage("--branches and --ranges exclude each other");
+	wanted.style = demangle ? NAME_FULL : NAME_MANGLED;
 	if (branches)
 		listing = LISTING_BRANCHES;
-	if (listing == LISTING_RECORDS)
+	if (listing == LISTING_RECORDS) {
+		settings.fold.input.formats_written = FORMAT_BIT(INPUT_COUNTED);
 		profile_write_start(cli_output());
-	view_load(&view, operands);
+	}
+	view_load(&view, operands, &settings);
 	view_require_records(&view);
 	view_open_images(&view);
 	view_warn_of_missing_files(&view);
 	annotate_write(cli_output(), &view, listing, &wanted);
-	view_release(&view);
 	return cli_finish();
 }

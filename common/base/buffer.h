@@ -11,7 +11,7 @@ struct buffer {
 
 /* The format_ functions write at `to`, may scribble on 24 bytes, and return the text's end. */
 enum {
-	FORMAT_ROOM = 24
+	NUMBER_ROOM = 24
 };
 
 char *format_decimal(char *to, uint64_t value);
@@ -67,6 +67,13 @@ static inline void buffer_put_span(struct buffer *buffer, struct span text)
 	buffer->count += span_length(text);
 }
 
+/* Replaces what it holds. */
+static inline void buffer_set(struct buffer *buffer, struct span text)
+{
+	buffer->count = 0;
+	buffer_put_span(buffer, text);
+}
+
 static inline void buffer_put(struct buffer *buffer, const char *text)
 {
 	buffer_put_span(buffer, span_of(text));
@@ -79,12 +86,19 @@ static inline void buffer_put_char(struct buffer *buffer, char byte)
 
 static inline void buffer_put_decimal(struct buffer *buffer, uint64_t value)
 {
-	buffer_commit(buffer, format_decimal(buffer_reserve(buffer, FORMAT_ROOM), value));
+	buffer_commit(buffer, format_decimal(buffer_reserve(buffer, NUMBER_ROOM), value));
 }
 
 static inline void buffer_put_hex(struct buffer *buffer, uint64_t value, unsigned width)
 {
-	buffer_commit(buffer, format_hex(buffer_reserve(buffer, FORMAT_ROOM), value, width));
+	buffer_commit(buffer, format_hex(buffer_reserve(buffer, NUMBER_ROOM), value, width));
+}
+
+/* The low `size` bytes of `value`, for binary formats. */
+static inline void buffer_put_little_endian(struct buffer *buffer, uint64_t value, size_t size)
+{
+	for (; size; size--, value >>= 8)
+		buffer_put_char(buffer, (char)value);
 }
 
 /* The text so far, as a C string and as a span. */

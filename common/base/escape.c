@@ -41,7 +41,7 @@ static size_t plain_length(struct span text, const char *at, enum spaces spaces)
 
 static void escape(struct buffer *out, struct span text, enum spaces spaces)
 {
-	char *to = buffer_reserve(out, 4 * span_length(text) + FORMAT_ROOM);
+	char *to = buffer_reserve(out, 4 * span_length(text) + NUMBER_ROOM);
 
 	for (const char *at = text.at; at < text.end;) {
 		size_t length = plain_length(text, at, spaces);
@@ -70,6 +70,22 @@ void escape_word(struct buffer *out, struct span text)
 	if (span_take(&text, "#"))
 		buffer_put(out, span_empty(text) ? "\\x23" : "#");
 	escape(out, text, SPACES_ESCAPED);
+}
+
+void escape_shell(struct buffer *out, struct span text)
+{
+	if (span_empty(text))
+		buffer_put(out, "''");
+	for (size_t length; !span_empty(text); text.at += MAX(length, 1)) {
+		length = plain_length(text, text.at, SPACES_KEPT);
+		if (!length) {
+			buffer_printf(out, "$'\\x%02x'", (uint8_t)*text.at);
+			continue;
+		}
+		if (strchr(" !\"#$&'()*;<>?[]^`{|}~", *text.at))
+			buffer_put_char(out, '\\');
+		buffer_put_span(out, (struct span){text.at, text.at + length});
+	}
 }
 
 char *unescape(char *out, struct span text)

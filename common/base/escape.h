@@ -11,5 +11,7 @@ void escape_message(struct buffer *out, struct span text);
 void escape_line(struct buffer *out, struct span text);
 /* For one awk field: also escapes every space. */
 void escape_word(struct buffer *out, struct span text);
-/* Undoes either; `out` may be `text.at`. Returns the end, or NULL for a bad escape. */
+/* As one word of a bash command. */
+void escape_shell(struct buffer *out, struct span text);
+/* Undoes all but the last; `out` may be `text.at`. Returns the end, or NULL for a bad escape. */
 char *unescape(char *out, struct span text);

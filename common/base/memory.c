@@ -12,7 +12,7 @@ enum {
 static void *checked(void *allocation)
 {
 	if (!allocation)
-		die("out of memory");
+		die_system("out of memory");
 	return allocation;
 }
 

@@ -29,6 +29,8 @@ void memory_prefer_huge(void *start, size_t size);
 		size_t count, capacity; \
 	}
 
+typedef ARRAY(const char *) string_list;
+
 void *array_grow(void *items, size_t *capacity, size_t needed, size_t item_size)
 	__attribute__((returns_nonnull));
 
@@ -44,6 +46,21 @@ void *array_grow(void *items, size_t *capacity, size_t needed, size_t item_size)
 #define ARRAY_EACH(item, array)                                \
 	for (__typeof__(*(array).items) *item = (array).items; \
 	     item && item < (array).items + (array).count; item++)
+/* Copies the items of another array to the end. */
+#define ARRAY_APPEND(array, more)  \
+	ARRAY_EACH(appended, more) \
+	*ARRAY_PUSH(array) = *appended
+
+/* Keeps, in their order, the items for which `test` holds. */
+#define ARRAY_KEEP(item, array, test)                          \
+	({                                                     \
+		size_t kept = 0;                               \
+		ARRAY_EACH(item, array)                        \
+			if (test)                              \
+				(array).items[kept++] = *item; \
+		(array).count = kept;                          \
+	})
+
 #define ARRAY_SORT(array, compare)                                                            \
 	((array).count ? qsort((array).items, (array).count, sizeof(*(array).items), compare) \
 		       : (void)0)

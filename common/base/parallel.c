@@ -9,18 +9,31 @@ enum {
 	SPINS_BEFORE_SLEEP = 200
 };
 
-struct member {
-	pthread_t handle;
-	void (*work)(void *context, unsigned thread);
+struct loop {
+	void (*work)(void *context, size_t index, unsigned thread);
 	void *context;
+	size_t count;
+	_Atomic size_t next;
+};
+
+/* One thread of a loop. */
+struct member {
+	struct loop *loop;
+	pthread_t handle;
 	unsigned number;
-	bool started, succeeded;
+	size_t index; /* the one that it is working on, or failed at */
+	bool started, failed;
 	struct failure failure;
 };
 
-uint64_t jobs_wanted;
+static unsigned jobs_wanted;
 
 static _Thread_local bool in_team;
+
+void parallel_set_jobs(unsigned count)
+{
+	jobs_wanted = count;
+}
 
 unsigned parallel_width(void)
 {
@@ -29,15 +42,17 @@ unsigned parallel_width(void)
 	if (in_team)
 		return 1;
 	if (jobs_wanted)
-		return (unsigned)jobs_wanted;
+		return jobs_wanted;
 	return sched_getaffinity(0, sizeof(cores), &cores) ? 1 : (unsigned)CPU_COUNT(&cores);
 }
 
 static void member_work(void *context)
 {
 	struct member *member = context;
+	struct loop *loop = member->loop;
 
-	member->work(member->context, member->number);
+	while ((member->index = loop->next++) < loop->count)
+		loop->work(loop->context, member->index, member->number);
 }
 
 static void *member_main(void *context)
@@ -46,23 +61,21 @@ static void *member_main(void *context)
 	bool was_in_team = in_team;
 
 	in_team = true;
-	member->succeeded = attempt(member_work, member, &member->failure);
+	member->failed = !intercept(member_work, member, &member->failure);
 	in_team = was_in_team;
+	if (member->failed)
+		member->loop->next = member->loop->count;
 	return NULL;
 }
 
-void parallel_run(unsigned width, void (*work)(void *context, unsigned thread), void *context)
+static void run_team(struct loop *loop, unsigned width)
 {
-	if (width <= 1) {
-		work(context, 0);
-		return;
-	}
 	struct member *team = xcalloc(width, sizeof(*team));
+	size_t first_failed = loop->count; /* the lowest, so that any width gives one message */
 	struct failure failure;
-	bool failed = false;
 
 	for (unsigned i = 0; i < width; i++) {
-		team[i] = (struct member){.work = work, .context = context, .number = i};
+		team[i] = (struct member){.loop = loop, .number = i};
 		team[i].started =
 			i && !pthread_create(&team[i].handle, NULL, member_main, &team[i]);
 	}
@@ -71,55 +84,14 @@ void parallel_run(unsigned width, void (*work)(void *context, unsigned thread), 
 			pthread_join(team[i].handle, NULL);
 		else
 			member_main(&team[i]);
-		if (!team[i].succeeded && !failed)
+		if (team[i].failed && team[i].index < first_failed) {
+			first_failed = team[i].index;
 			failure = team[i].failure;
-		failed |= !team[i].succeeded;
+		}
 	}
 	free(team);
-	if (failed)
-		die("%s", failure.message);
-}
-
-struct loop {
-	void (*work)(void *context, size_t index, unsigned thread);
-	void *context;
-	size_t count;
-	_Atomic size_t next;
-	pthread_mutex_t lock;
-	size_t first_failed; /* the lowest index, so that the message is the same at any width */
-	struct failure failure;
-};
-
-struct loop_thread {
-	struct loop *loop;
-	size_t index;
-	unsigned number;
-};
-
-static void loop_work(void *context)
-{
-	struct loop_thread *thread = context;
-	struct loop *loop = thread->loop;
-
-	while ((thread->index = loop->next++) < loop->count)
-		loop->work(loop->context, thread->index, thread->number);
-}
-
-static void loop_main(void *context, unsigned number)
-{
-	struct loop *loop = context;
-	struct loop_thread thread = {.loop = loop, .number = number};
-	struct failure failure;
-
-	if (attempt(loop_work, &thread, &failure))
-		return;
-	loop->next = loop->count;
-	pthread_mutex_lock(&loop->lock);
-	if (thread.index < loop->first_failed) {
-		loop->first_failed = thread.index;
-		loop->failure = failure;
-	}
-	pthread_mutex_unlock(&loop->lock);
+	if (first_failed < loop->count)
+		failure_raise(&failure);
 }
 
 void parallel_for(size_t count, void (*work)(void *context, size_t index, unsigned thread),
@@ -131,14 +103,27 @@ void parallel_for(size_t count, void (*work)(void *context, size_t index, unsign
 void parallel_for_on(unsigned width, size_t count,
 		     void (*work)(void *context, size_t index, unsigned thread), void *context)
 {
-	struct loop loop = {work, context, count, 0, PTHREAD_MUTEX_INITIALIZER, count};
+	struct loop loop = {.work = work, .context = context, .count = count};
 
-	parallel_run((unsigned)MIN(width, count), loop_main, &loop);
-	if (loop.first_failed < count)
-		die("%s", loop.failure.message);
+	if (MIN(width, count) > 1)
+		run_team(&loop, (unsigned)MIN(width, count));
+	else
+		member_work(&(struct member){.loop = &loop});
 }
 
-void turnstile_enter(struct turnstile *gate, uint64_t ticket)
+void with_lock(pthread_mutex_t *lock, void (*work)(void *context), void *context)
+{
+	struct failure failure;
+
+	pthread_mutex_lock(lock);
+	bool succeeded = intercept(work, context, &failure);
+
+	pthread_mutex_unlock(lock);
+	if (!succeeded)
+		failure_raise(&failure);
+}
+
+void ordered_section_enter(struct ordered_section *gate, uint64_t ticket)
 {
 	for (int spin = 0; spin < SPINS_BEFORE_SLEEP; spin++) {
 		if (gate->turn == ticket)
@@ -151,7 +136,7 @@ void turnstile_enter(struct turnstile *gate, uint64_t ticket)
 	pthread_mutex_unlock(&gate->lock);
 }
 
-void turnstile_leave(struct turnstile *gate)
+void ordered_section_leave(struct ordered_section *gate)
 {
 	pthread_mutex_lock(&gate->lock);
 	gate->turn++;

@@ -7,13 +7,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
-extern uint64_t jobs_wanted; /* -j; 0 for every core */
+/* How many threads the process uses. 0, as at first, is one for each core. */
+void parallel_set_jobs(unsigned count);
 
 /* How many threads a parallel call made from here may use: 1 inside another such call. */
 unsigned parallel_width(void);
-
-/* Runs `work` once on each of `width` threads, numbered from 0. */
-void parallel_run(unsigned width, void (*work)(void *context, unsigned thread), void *context);
 
 /* Runs `work` for each index below `count`, handing them out in order to parallel_width() threads.
  */
@@ -23,17 +21,20 @@ void parallel_for(size_t count, void (*work)(void *context, size_t index, unsign
 void parallel_for_on(unsigned width, size_t count,
 		     void (*work)(void *context, size_t index, unsigned thread), void *context);
 
+/* Runs `work` under the lock, which does not stay with a thread that dies. */
+void with_lock(pthread_mutex_t *lock, void (*work)(void *context), void *context);
+
 /* Lets threads through a section one at a time, in the order of their tickets, counted from 0. */
-struct turnstile {
+struct ordered_section {
 	pthread_mutex_t lock;
 	pthread_cond_t moved;
 	_Atomic uint64_t turn;
 };
 
-#define TURNSTILE_INIT                                                 \
+#define ORDERED_SECTION_INIT                                           \
 	{                                                              \
 		PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, 0 \
 	}
 
-void turnstile_enter(struct turnstile *gate, uint64_t ticket);
-void turnstile_leave(struct turnstile *gate);
+void ordered_section_enter(struct ordered_section *gate, uint64_t ticket);
+void ordered_section_leave(struct ordered_section *gate);

@@ -32,3 +32,10 @@ static inline size_t count_below(const uint64_t *first, size_t count, size_t str
 						  : ARRAY_COUNT_BELOW(array, field, (key) + 1); \
 		rank ? (array).items + rank - 1 : NULL;                                         \
 	})
+
+/* The last item whose field is `key`, or NULL. */
+#define ARRAY_FIND(array, field, key)                                             \
+	({                                                                        \
+		__typeof__((array).items) found = ARRAY_FLOOR(array, field, key); \
+		found && found->field == (key) ? found : NULL;                    \
+	})

@@ -1,5 +1,6 @@
 #include "base/sort.h"
 
+#include "base/cursor.h"
 #include "base/memory.h"
 
 enum {
@@ -65,4 +66,23 @@ void sort_keys(struct sort_key *keys, size_t count)
 	if (from != keys)
 		memcpy(keys, from, count * sizeof(*keys));
 	free(spare);
+}
+
+void sort_items(void *items, size_t count, size_t size, size_t key_at, bool descending)
+{
+	if (count < 2)
+		return;
+	char *unsorted = memcpy(xreallocarray(NULL, count, size), items, count * size);
+	struct sort_key *order = xreallocarray(NULL, count, sizeof(*order));
+
+	for (size_t i = 0; i < count; i++) {
+		uint64_t key = word_at(unsorted + i * size + key_at);
+
+		order[i] = (struct sort_key){descending ? ~key : key, i};
+	}
+	sort_keys(order, count);
+	for (size_t i = 0; i < count; i++)
+		memcpy((char *)items + i * size, unsorted + order[i].item * size, size);
+	free(order);
+	free(unsorted);
 }

@@ -34,9 +34,14 @@ static inline bool span_equal(struct span a, struct span b)
 	       (span_empty(a) || !memcmp(a.at, b.at, span_length(a)));
 }
 
+/* A word from a table is short, and calls of strlen and memcmp would cost more than this loop. */
 static inline bool span_is(struct span text, const char *word)
 {
-	return span_equal(text, span_of(word));
+	if (__builtin_constant_p(strlen(word)))
+		return span_equal(text, span_of(word));
+	for (; text.at < text.end && *word && *text.at == *word; word++)
+		text.at++;
+	return span_empty(text) && !*word;
 }
 
 static inline bool span_starts(struct span text, const char *prefix)

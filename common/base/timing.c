@@ -20,11 +20,16 @@ struct phase {
 	long peak_kib; /* of the process, when the phase last ended */
 };
 
-bool timings_wanted;
+static bool timings_wanted;
 
 static struct phase phases[PHASE_LIMIT], *current, mark;
 static _Atomic uint64_t bytes_expected, bytes_read, first_read_ms, next_progress_ms;
 static atomic_bool progress_shown;
+
+void timing_enable(void)
+{
+	timings_wanted = true;
+}
 
 static double seconds(clockid_t clock)
 {
@@ -36,7 +41,9 @@ static double seconds(clockid_t clock)
 
 static void end_phase(void)
 {
-	struct phase now = {NULL, seconds(CLOCK_MONOTONIC), seconds(CLOCK_PROCESS_CPUTIME_ID)};
+	struct phase now = {.name = NULL,
+			    .wall = seconds(CLOCK_MONOTONIC),
+			    .cpu = seconds(CLOCK_PROCESS_CPUTIME_ID)};
 	struct rusage usage;
 
 	getrusage(RUSAGE_SELF, &usage);
@@ -84,7 +91,7 @@ static void print_phase(const struct phase *phase)
 
 void timing_report(void)
 {
-	struct phase total = {"total"};
+	struct phase total = {.name = "total"};
 
 	if (!timings_wanted)
 		return;
@@ -121,7 +128,7 @@ void progress_advance(uint64_t bytes)
 	uint64_t done = bytes_read += bytes, due = next_progress_ms;
 	uint64_t now = (uint64_t)(1e3 * seconds(CLOCK_MONOTONIC_COARSE));
 
-	if (quiet || !bytes || now < due)
+	if (messages_are_silent() || !bytes || now < due)
 		return;
 	if (!due) {
 		first_read_ms = now;

@@ -4,7 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-extern bool timings_wanted;
+/* Without this, timing_report() prints nothing. */
+void timing_enable(void);
 
 /* Ends the current phase and starts another. Phases of one name add up. Main thread only. */
 void timing_phase(const char *name);

@@ -2,7 +2,6 @@
 
 #include "base/search.h"
 #include "binary/jump_table.h"
-#include "binary/x86_jump.h"
 
 /* These go on from enum mark. */
 enum {
@@ -12,7 +11,7 @@ enum {
 
 struct finder {
 	struct blocks *blocks;
-	const struct survey *survey;
+	const struct xrefs *xrefs;
 	const struct function *function;
 	size_t index; /* the function's */
 	uint8_t *marks;
@@ -24,7 +23,7 @@ static inline void mark(struct finder *finder, uint64_t vaddr, unsigned marks)
 	uint8_t *at = &finder->marks[vaddr - finder->function->vaddr];
 
 	finder->broken |= !(*at & MARK_INSTRUCTION) &&
-			  !symbols_in_island(&finder->survey->functions->symbols, vaddr);
+			  !symbols_in_island(finder->xrefs->functions->symbols, vaddr);
 	*at |= marks;
 }
 
@@ -35,15 +34,16 @@ static bool is_instruction(const struct finder *finder, uint64_t vaddr)
 
 static void mark_branch_targets(struct finder *finder)
 {
-	const struct listing *listing = &finder->blocks->listing;
+	const struct disassembly *disassembly = &finder->blocks->disassembly;
 	const struct function *function = finder->function;
-	const struct instruction *end = listing->steps.items + listing->steps.count;
+	const struct instruction *end =
+		disassembly->instructions.items + disassembly->instructions.count;
 	uint8_t *marks = finder->marks;
 
-	for (const struct instruction *step = listing->steps.items; step < end; step++)
+	for (const struct instruction *step = disassembly->instructions.items; step < end; step++)
 		marks[step->offset] = MARK_INSTRUCTION;
-	ARRAY_EACH(index, listing->notable) {
-		struct instruction *step = &listing->steps.items[*index];
+	ARRAY_EACH(index, disassembly->notable) {
+		struct instruction *step = &disassembly->instructions.items[*index];
 
 		if (function_holds(function, step->target) && flow_is_direct(step->flow))
 			mark(finder, step->target, MARK_LABEL);
@@ -56,13 +56,13 @@ static void mark_branch_targets(struct finder *finder)
 
 static void mark_entries(struct finder *finder)
 {
-	const struct survey *survey = finder->survey;
-	const struct symbols *symbols = &survey->functions->symbols;
+	const struct xrefs *xrefs = finder->xrefs;
+	const struct symbols *symbols = xrefs->functions->symbols;
 	const struct function *function = finder->function;
 
-	for (size_t i = ARRAY_COUNT_BELOW(survey->marks, key, function->vaddr);
-	     i < survey->marks.count && function_holds(function, survey->marks.items[i].key); i++)
-		mark(finder, survey->marks.items[i].key, (unsigned)survey->marks.items[i].item);
+	for (size_t i = ARRAY_COUNT_BELOW(xrefs->marks, key, function->vaddr);
+	     i < xrefs->marks.count && function_holds(function, xrefs->marks.items[i].key); i++)
+		mark(finder, xrefs->marks.items[i].key, (unsigned)xrefs->marks.items[i].item);
 	for (size_t i = symbols_from(symbols, function->vaddr + 1);
 	     i < symbols->list.count && function_holds(function, symbols->list.items[i].vaddr); i++)
 		if (strncmp(symbols->list.items[i].name, ".L", 2) != 0)
@@ -76,7 +76,7 @@ static void mark_landing_pads(struct finder *finder)
 
 	pads->count = 0;
 	if (function->lsda)
-		eh_frame_landing_pads(pads, finder->survey->functions->file, function->lsda,
+		eh_frame_landing_pads(pads, finder->xrefs->functions->file, function->lsda,
 				      function->vaddr);
 	ARRAY_EACH(pad, *pads)
 		if (function_holds(function, *pad) && is_instruction(finder, *pad))
@@ -89,7 +89,7 @@ static void mark_table(struct finder *finder, const struct jump_table *table)
 	bool is_own = table->owner == finder->index && !table->shared;
 	uint64_t target;
 
-	for (size_t i = 0; (target = jump_table_entry(finder->survey, table, i)); i++) {
+	for (size_t i = 0; (target = jump_table_entry(finder->xrefs, table, i)); i++) {
 		if (!function_holds(function, target))
 			continue;
 		if (!is_instruction(finder, target))
@@ -100,20 +100,20 @@ static void mark_table(struct finder *finder, const struct jump_table *table)
 
 static void mark_tables(struct finder *finder)
 {
-	const struct survey *survey = finder->survey;
-	uint64_t kin = survey_kin(survey, finder->index);
+	const struct xrefs *xrefs = finder->xrefs;
+	uint64_t group = xrefs_group(xrefs, finder->index);
 
-	for (size_t i = ARRAY_COUNT_BELOW(survey->tables_by_kin, key, kin);
-	     i < survey->tables_by_kin.count && survey->tables_by_kin.items[i].key == kin; i++)
-		mark_table(finder, &survey->tables.items[survey->tables_by_kin.items[i].item]);
+	for (size_t i = ARRAY_COUNT_BELOW(xrefs->tables_by_group, key, group);
+	     i < xrefs->tables_by_group.count && xrefs->tables_by_group.items[i].key == group; i++)
+		mark_table(finder, &xrefs->tables.items[xrefs->tables_by_group.items[i].item]);
 }
 
-static bool table_holds(const struct survey *survey, uint64_t vaddr, uint64_t wanted)
+static bool table_holds(const struct xrefs *xrefs, uint64_t vaddr, uint64_t wanted)
 {
-	const struct jump_table *table = jump_table_at(survey, vaddr);
+	const struct jump_table *table = ARRAY_FIND(xrefs->tables, vaddr, vaddr);
 	uint64_t target;
 
-	for (size_t i = 0; table && (target = jump_table_entry(survey, table, i)); i++)
+	for (size_t i = 0; table && (target = jump_table_entry(xrefs, table, i)); i++)
 		if (target == wanted)
 			return true;
 	return false;
@@ -123,25 +123,26 @@ static bool table_holds(const struct survey *survey, uint64_t vaddr, uint64_t wa
 static bool indirect_jump_reaches(struct finder *finder, const struct instruction *first,
 				  const struct instruction *jump, uint32_t offset)
 {
-	const struct survey *survey = finder->survey;
-	const struct listing *listing = &finder->blocks->listing;
+	const struct xrefs *xrefs = finder->xrefs;
+	const struct disassembly *disassembly = &finder->blocks->disassembly;
 	bool referenced = finder->marks[offset] & MARK_REFERENCED;
 
-	if (survey->functions->file->machine != EM_X86_64 ||
-	    (!referenced && survey->has_relocations))
+	if (!xrefs->arch->jump_source || (!referenced && xrefs->has_relocations))
 		return referenced;
-	struct jump_source source = x86_jump_source(listing, first, jump);
+	struct jump_source source = xrefs->arch->jump_source(disassembly, first, jump);
 
 	if (source.form == JUMP_UNKNOWN) {
-		source = x86_jump_source(listing, listing->steps.items, jump);
-		if (source.form == JUMP_UNKNOWN && x86_jump_follows_epilogue(listing, first, jump))
+		source = xrefs->arch->jump_source(disassembly, disassembly->instructions.items,
+						  jump);
+		if (source.form == JUMP_UNKNOWN &&
+		    xrefs->arch->is_tail_call(disassembly, first, jump))
 			return false;
 		/* With relocations, BOLT takes such a jump to lead to all that data points at. */
-		if (survey->has_relocations)
+		if (xrefs->has_relocations)
 			return true;
-		finder->blocks->movable = false;
+		finder->blocks->is_simple = false;
 	}
-	return table_holds(survey, source.table, finder->function->vaddr + offset);
+	return table_holds(xrefs, source.table, finder->function->vaddr + offset);
 }
 
 static bool is_inner(const struct finder *finder, const struct instruction *step, enum flow flow)
@@ -174,8 +175,8 @@ static bool leads_on(struct finder *finder, const struct instruction *first,
 static void cut_blocks(struct finder *finder)
 {
 	struct blocks *blocks = finder->blocks;
-	const struct instruction *first = blocks->listing.steps.items;
-	const struct instruction *final = first + blocks->listing.steps.count - 1;
+	const struct instruction *first = blocks->disassembly.instructions.items;
+	const struct instruction *final = first + blocks->disassembly.instructions.count - 1;
 
 	for (const struct instruction *step = first; step <= final; step++) {
 		if (step < final && !(finder->marks[step[1].offset] & MARKS_OF_BLOCKS) &&
@@ -196,28 +197,27 @@ static void cut_blocks(struct finder *finder)
 	}
 }
 
-void blocks_find(struct blocks *blocks, const struct survey *survey,
-		 const struct function *function)
+void blocks_find(struct blocks *blocks, const struct xrefs *xrefs, const struct function *function)
 {
-	struct finder finder = {blocks, survey, function,
-				function_index(survey->functions, function)};
+	struct finder finder = {.blocks = blocks,
+				.xrefs = xrefs,
+				.function = function,
+				.index = function_index(xrefs->functions, function)};
 
 	blocks->list.count = 0;
-	blocks->movable = false;
-	if (survey->traits[finder.index] & TRAIT_OPAQUE)
-		return;
-	listing_decode(&blocks->listing, survey->functions, function);
-	if (!blocks->listing.steps.count)
+	blocks->is_simple = false;
+	disassembly_decode(&blocks->disassembly, xrefs->functions, function);
+	if (!blocks->disassembly.instructions.count)
 		return;
 	ARRAY_RESERVE(blocks->marks, function->size);
 	finder.marks = memset(blocks->marks.items, 0, function->size);
-	blocks->movable = !(survey->traits[finder.index] & TRAIT_UNRULY);
+	blocks->is_simple = !(xrefs->traits[finder.index] & TRAIT_POINTS_INTO_ITSELF);
 	mark_branch_targets(&finder);
 	mark_entries(&finder);
 	mark_landing_pads(&finder);
 	mark_tables(&finder);
 	if (finder.broken)
-		blocks->movable = false;
+		blocks->is_simple = false;
 	else
 		cut_blocks(&finder);
 }
@@ -227,7 +227,7 @@ void blocks_release(struct blocks *blocks)
 	ARRAY_RELEASE(blocks->list);
 	ARRAY_RELEASE(blocks->marks);
 	ARRAY_RELEASE(blocks->pads);
-	listing_release(&blocks->listing);
+	disassembly_release(&blocks->disassembly);
 }
 
 size_t blocks_up_to(const struct blocks *blocks, uint32_t offset)

@@ -1,12 +1,13 @@
 /*
- * A function's basic blocks, exactly as BOLT draws them: a fall-through across a boundary that
- * BOLT does not have makes it discard the function's whole profile.
+ * A function's basic blocks, exactly as BOLT's BinaryFunction::buildCFG() draws them: a
+ * fall-through across a boundary that BOLT does not have makes it discard the function's whole
+ * profile.
  */
 #pragma once
 
-#include "binary/eh_frame.h"
-#include "binary/listing.h"
-#include "binary/survey.h"
+#include "binary/disassembly.h"
+#include "binary/dwarf/eh_frame.h"
+#include "binary/xrefs.h"
 
 struct block {
 	uint64_t start;	   /* the offset of its first instruction */
@@ -18,15 +19,14 @@ struct block {
 
 /* It starts zeroed, and can be used again for another function. */
 struct blocks {
-	ARRAY(struct block) list; /* empty if BOLT finds none */
-	bool movable;		  /* BOLT understands the function well enough to lay it out anew */
-	struct listing listing;
+	ARRAY(struct block) list; /* empty if something leads into an instruction */
+	bool is_simple;		  /* its control flow is known well enough to lay it out anew */
+	struct disassembly disassembly;
 	ARRAY(uint8_t) marks; /* by offset */
 	address_list pads;
 };
 
-void blocks_find(struct blocks *blocks, const struct survey *survey,
-		 const struct function *function);
+void blocks_find(struct blocks *blocks, const struct xrefs *xrefs, const struct function *function);
 void blocks_release(struct blocks *blocks);
 
 /* How many blocks start at or below `offset`. */

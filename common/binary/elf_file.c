@@ -1,39 +1,41 @@
 #include "binary/elf_file.h"
 
+#include <elfutils/libdwelf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <gelf.h>
 #include <pthread.h>
-#include <sys/stat.h>
+#include <signal.h>
 #include <unistd.h>
 
-static bool image_holds(const struct elf_file *file, uint64_t file_off, uint64_t size)
+#include "base/io/descriptor.h"
+#include "base/io/destination.h"
+#include "base/io/file_status.h"
+#include "base/io/temporary.h"
+#include "base/search.h"
+#include "base/sort.h"
+#include "binary/relocatable.h"
+
+static bool holds(struct span image, uint64_t file_off, uint64_t size)
 {
-	size_t total = span_length(file->image);
+	size_t total = span_length(image);
 
 	return file_off <= total && size <= total - file_off;
+}
+
+void elf_file_blame_machine(const struct elf_file *file)
+{
+	if (errno == ENOMEM || errno == EIO || errno == EMFILE || errno == ENFILE)
+		die_errno("cannot read %s", printable(file->path));
 }
 
 static noreturn void die_damaged(const struct elf_file *file)
 {
 	int error = elf_errno();
 
+	elf_file_blame_machine(file);
 	die("%s: damaged ELF file: %s", printable(file->path),
 	    error ? elf_errmsg(error) : "it is cut short");
-}
-
-static void find_build_id(struct elf_file *file, Elf_Data *notes)
-{
-	GElf_Nhdr note;
-	size_t next = 0, name, body;
-
-	while (notes && !file->id.size && (next = gelf_getnote(notes, next, &note, &name, &body))) {
-		const char *bytes = notes->d_buf;
-
-		if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof(ELF_NOTE_GNU) &&
-		    !memcmp(bytes + name, ELF_NOTE_GNU, sizeof(ELF_NOTE_GNU)))
-			file->id = build_id_from_bytes(bytes + body, note.n_descsz);
-	}
 }
 
 static void read_segments(struct elf_file *file)
@@ -47,6 +49,7 @@ static void read_segments(struct elf_file *file)
 
 		if (!gelf_getphdr(file->elf, (int)i, &header))
 			die_damaged(file);
+		file->is_dynamic |= header.p_type == PT_DYNAMIC;
 		if (header.p_type == PT_LOAD)
 			*ARRAY_PUSH(file->segments) = (struct elf_segment){
 				.file_off = header.p_offset,
@@ -56,13 +59,6 @@ static void read_segments(struct elf_file *file)
 				.align = header.p_align,
 				.executable = header.p_flags & PF_X,
 			};
-		/* A file without section headers still has its notes. */
-		if (header.p_type == PT_NOTE && !file->id.size &&
-		    image_holds(file, header.p_offset, header.p_filesz))
-			find_build_id(file,
-				      elf_getdata_rawchunk(
-					      file->elf, (int64_t)header.p_offset, header.p_filesz,
-					      header.p_align == 8 ? ELF_T_NHDR8 : ELF_T_NHDR));
 	}
 }
 
@@ -80,7 +76,7 @@ static void read_sections(struct elf_file *file)
 			die_damaged(file);
 		const char *name = elf_strptr(file->elf, names, header.sh_name);
 		bool has_bytes = header.sh_type != SHT_NOBITS && header.sh_type != SHT_NULL &&
-				 image_holds(file, header.sh_offset, header.sh_size);
+				 holds(file->image, header.sh_offset, header.sh_size);
 
 		*ARRAY_PUSH(file->sections) = (struct elf_section){
 			.name = name ? name : "",
@@ -91,12 +87,26 @@ static void read_sections(struct elf_file *file)
 			.vaddr = header.sh_addr,
 			.file_off = header.sh_offset,
 			.size = header.sh_size,
+			.align = header.sh_addralign,
 			.bytes = has_bytes ? (const uint8_t *)file->image.at + header.sh_offset
 					   : NULL,
 		};
-		if (header.sh_type == SHT_NOTE && span_starts(span_of(name ? name : ""), ".note"))
-			find_build_id(file, elf_getdata(section, NULL));
 	}
+}
+
+static void order_sections(struct elf_file *file)
+{
+	uint64_t reach = 0;
+
+	ARRAY_EACH(section, file->sections)
+		if ((section->flags & (SHF_ALLOC | SHF_TLS)) == SHF_ALLOC)
+			*ARRAY_PUSH(file->loaded) = (struct loaded_section){
+				.vaddr = section->vaddr,
+				.reach = section->vaddr + section->size,
+				.index = (size_t)(section - file->sections.items)};
+	ARRAY_SORT_BY(file->loaded, vaddr);
+	ARRAY_EACH(section, file->loaded)
+		section->reach = reach = MAX(reach, section->reach);
 }
 
 static void read_headers(struct elf_file *file)
@@ -104,8 +114,10 @@ static void read_headers(struct elf_file *file)
 	GElf_Ehdr header;
 	size_t size;
 
-	if (!file->elf || elf_kind(file->elf) != ELF_K_ELF)
+	if (!file->elf || elf_kind(file->elf) != ELF_K_ELF) {
+		elf_file_blame_machine(file);
 		die("%s is not an ELF file", printable(file->path));
+	}
 	file->image.at = elf_rawfile(file->elf, &size);
 	if (!file->image.at || !gelf_getehdr(file->elf, &header))
 		die_damaged(file);
@@ -113,50 +125,74 @@ static void read_headers(struct elf_file *file)
 	if (header.e_ident[EI_DATA] != ELFDATA2LSB)
 		die("%s is big-endian; only little-endian binaries are supported",
 		    printable(file->path));
-	if (!image_holds(file, header.e_shoff, (uint64_t)header.e_shnum * header.e_shentsize))
+	if (!holds(file->image, header.e_shoff, (uint64_t)header.e_shnum * header.e_shentsize))
 		die("%s: damaged ELF file: it is cut short", printable(file->path));
 	file->type = header.e_type;
 	file->machine = header.e_machine;
 	read_sections(file);
 	read_segments(file);
+	file->loadable = file->image;
+	if (file->type == ET_REL)
+		relocatable_load(file);
+	order_sections(file);
+
+	const void *id;
+	ssize_t id_size = dwelf_elf_gnu_build_id(file->elf, &id);
+
+	if (id_size > 0)
+		file->id = build_id_from_bytes(id, (size_t)id_size);
+}
+
+/* Linux sends this for a mapped page that lies past the end of its file. */
+static void on_bus_error(int number)
+{
+	static const char message[] = ": a file was cut short while it was being read\n";
+
+	(void)number;
+	temporaries_remove();
+	descriptor_write(STDERR_FILENO, program_name, strlen(program_name));
+	descriptor_write(STDERR_FILENO, message, sizeof(message) - 1);
+	_exit(1);
 }
 
 static void start_libelf(void)
 {
 	elf_version(EV_CURRENT);
+	sigaction(SIGBUS, &(struct sigaction){.sa_handler = on_bus_error}, NULL);
 }
 
-static void elf_file_init(struct elf_file *file, const char *path)
+void elf_file_open(struct elf_file *file, const char *path)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 
 	pthread_once(&once, start_libelf);
 	*file = (struct elf_file){.path = xstrdup(path)};
-}
-
-void elf_file_open(struct elf_file *file, const char *path)
-{
-	struct stat status;
-
-	elf_file_init(file, path);
 	/* O_NONBLOCK, because opening a FIFO would otherwise wait for a writer. */
 	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 
-	if (fd < 0)
-		die("cannot open %s: %s", printable(path), strerror(errno));
-	if (!fstat(fd, &status) && S_ISREG(status.st_mode))
+	if (fd < 0 || fstat(fd, &file->status))
+		die_errno("cannot open %s", printable(path));
+	if (destination_is_claimed(&file->status))
+		destination_refuse(printable(path));
+	errno = 0;
+	if (S_ISREG(file->status.st_mode))
 		file->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
 	if (file->elf)
 		elf_cntl(file->elf, ELF_C_FDREAD);
+	int libelf_errno = errno;
+
 	close(fd);
+	errno = libelf_errno;
 	read_headers(file);
 }
 
-void elf_file_open_memory(struct elf_file *file, const char *name, char *image, size_t size)
+/* A new file at its path does no harm: we still hold the old one. */
+void elf_file_require_unchanged(const struct elf_file *file)
 {
-	elf_file_init(file, name);
-	file->elf = elf_memory(image, size);
-	read_headers(file);
+	for (struct stat now; file; file = file->debug)
+		if (!stat(file->path, &now) && file_is_same(&now, &file->status) &&
+		    !file_is_unchanged(&now, &file->status))
+			die("%s changed while it was being read", printable(file->path));
 }
 
 void elf_file_attach_debug(struct elf_file *file, const char *path)
@@ -173,8 +209,10 @@ static void release_one(struct elf_file *file)
 {
 	elf_end(file->elf);
 	free(file->path);
+	free(file->linked);
 	ARRAY_RELEASE(file->segments);
 	ARRAY_RELEASE(file->sections);
+	ARRAY_RELEASE(file->loaded);
 }
 
 void elf_file_release(struct elf_file *file)
@@ -194,6 +232,14 @@ const struct elf_section *elf_section_named(const struct elf_file *file, const c
 	return NULL;
 }
 
+const struct elf_section *elf_section_of_either(const struct elf_file *file, const char *name)
+{
+	const struct elf_section *own = elf_section_named(file, name);
+	const struct elf_section *other = elf_section_named(elf_file_unstripped(file), name);
+
+	return own && (own->bytes || !other) ? own : other;
+}
+
 const struct elf_section *elf_section_typed(const struct elf_file *file, uint32_t type)
 {
 	ARRAY_EACH(section, file->sections)
@@ -202,15 +248,19 @@ const struct elf_section *elf_section_typed(const struct elf_file *file, uint32_
 	return NULL;
 }
 
-bool elf_code_vaddr(const struct elf_file *file, uint64_t file_off, uint64_t *vaddr)
+const struct elf_section *elf_section_holding(const struct elf_file *file, uint64_t vaddr)
 {
-	ARRAY_EACH(segment, file->segments) {
-		if (segment->executable && file_off - segment->file_off < segment->file_size) {
-			*vaddr = file_off - segment->file_off + segment->vaddr;
-			return true;
-		}
+	const struct loaded_section *loaded = file->loaded.items;
+	const struct elf_section *first = NULL;
+
+	for (size_t i = ARRAY_COUNT_BELOW(file->loaded, vaddr, vaddr + 1);
+	     i && loaded[i - 1].reach > vaddr; i--) {
+		const struct elf_section *section = &file->sections.items[loaded[i - 1].index];
+
+		if (vaddr - section->vaddr < section->size && (!first || section < first))
+			first = section;
 	}
-	return false;
+	return first;
 }
 
 bool elf_code_offset(const struct elf_file *file, uint64_t vaddr, uint64_t *file_off)
@@ -230,8 +280,8 @@ const uint8_t *elf_bytes_at(const struct elf_file *file, uint64_t vaddr, uint64_
 		uint64_t within = vaddr - segment->vaddr;
 
 		if (within < segment->file_size && size <= segment->file_size - within &&
-		    image_holds(file, segment->file_off, within + size))
-			return (const uint8_t *)file->image.at + segment->file_off + within;
+		    holds(file->loadable, segment->file_off, within + size))
+			return (const uint8_t *)file->loadable.at + segment->file_off + within;
 	}
 	return NULL;
 }
@@ -249,35 +299,71 @@ static struct span linked_strings(const struct elf_file *file, const struct elf_
 	return last ? (struct span){(const char *)strings->bytes, last} : (struct span){0};
 }
 
+static Elf_Data *data_of(const struct elf_file *file, const struct elf_section *section)
+{
+	errno = 0;
+
+	Elf_Data *data =
+		elf_getdata(elf_getscn(file->elf, (size_t)(section - file->sections.items)), NULL);
+
+	if (!data)
+		elf_file_blame_machine(file);
+	return data;
+}
+
+static uint64_t section_origin(const struct elf_file *relocatable, uint32_t index)
+{
+	return relocatable && index < relocatable->sections.count
+		       ? relocatable->sections.items[index].vaddr
+		       : 0;
+}
+
 struct elf_table elf_table_open(const struct elf_file *file, const struct elf_section *section)
 {
 	if (!section || !section->bytes)
 		return (struct elf_table){0};
-	size_t index = (size_t)(section - file->sections.items);
-	Elf_Data *data = elf_getdata(elf_getscn(file->elf, index), NULL);
+	Elf_Data *data = data_of(file, section);
+	const struct elf_file *relocatable = file->type == ET_REL ? file : NULL;
+	const struct elf_section *indexes =
+		section->type == SHT_SYMTAB ? elf_section_typed(file, SHT_SYMTAB_SHNDX) : NULL;
 
 	if (!data || (data->d_type != ELF_T_SYM && data->d_type != ELF_T_RELA))
 		return (struct elf_table){0};
 	return (struct elf_table){
 		.data = data,
+		.large_indexes = indexes && indexes->bytes ? data_of(file, indexes) : NULL,
 		.count = data->d_size / gelf_fsize(file->elf, data->d_type, 1, EV_CURRENT),
 		.strings = linked_strings(file, section),
+		.relocatable = relocatable,
+		.origin = section_origin(relocatable, section->info),
 	};
+}
+
+static uint32_t section_of(const GElf_Sym *symbol, uint32_t large_index)
+{
+	if (symbol->st_shndx == SHN_XINDEX)
+		return large_index;
+	if (symbol->st_shndx == SHN_ABS)
+		return ELF_SECTION_ABSOLUTE;
+	return symbol->st_shndx < SHN_LORESERVE ? symbol->st_shndx : SHN_UNDEF;
 }
 
 struct elf_symbol elf_symbol_at(const struct elf_table *symbols, size_t index)
 {
 	GElf_Sym symbol;
+	uint32_t large_index = SHN_UNDEF;
 
-	if (index >= symbols->count || !gelf_getsym(symbols->data, (int)index, &symbol))
+	if (index >= symbols->count || !gelf_getsymshndx(symbols->data, symbols->large_indexes,
+							 (int)index, &symbol, &large_index))
 		return (struct elf_symbol){.name = ""};
 	bool named = symbol.st_name < span_length(symbols->strings);
+	uint32_t section = section_of(&symbol, large_index);
 
 	return (struct elf_symbol){
 		.name = named ? symbols->strings.at + symbol.st_name : "",
-		.vaddr = symbol.st_value,
+		.vaddr = symbol.st_value + section_origin(symbols->relocatable, section),
 		.size = symbol.st_size,
-		.section = symbol.st_shndx,
+		.section = section,
 		.type = GELF_ST_TYPE(symbol.st_info),
 		.binding = GELF_ST_BIND(symbol.st_info),
 	};
@@ -291,7 +377,7 @@ struct elf_relocation elf_relocation_at(const struct elf_table *relocations, siz
 	    !gelf_getrela(relocations->data, (int)index, &relocation))
 		return (struct elf_relocation){0};
 	return (struct elf_relocation){
-		.vaddr = relocation.r_offset,
+		.vaddr = relocation.r_offset + relocations->origin,
 		.addend = relocation.r_addend,
 		.type = GELF_R_TYPE(relocation.r_info),
 		.symbol = GELF_R_SYM(relocation.r_info),

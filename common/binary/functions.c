@@ -1,7 +1,8 @@
 #include "binary/functions.h"
 
 #include "base/search.h"
-#include "binary/eh_frame.h"
+#include "base/sort.h"
+#include "binary/dwarf/eh_frame.h"
 #include "binary/plt.h"
 
 static uint32_t clamp_size(uint64_t size)
@@ -16,15 +17,8 @@ static const struct elf_section *code_section(const struct elf_file *file, uint6
 	return section && section->flags & SHF_EXECINSTR ? section : NULL;
 }
 
-/* It needs no slices. */
-static struct function *function_starting(const struct functions *functions, uint64_t vaddr)
-{
-	struct function *function = ARRAY_FLOOR(functions->list, vaddr, vaddr);
-
-	return function && function->vaddr == vaddr ? function : NULL;
-}
-
-bool symbol_is_label(const struct symbol *symbol, const struct function *function)
+/* A symbol past the start of a function that marks a point in it, and does not end it. */
+static bool symbol_is_label(const struct symbol *symbol, const struct function *function)
 {
 	if (function_holds(function, symbol->vaddr) && (!symbol->size || symbol->type == STT_FUNC))
 		return true;
@@ -53,7 +47,7 @@ static void add_symbols(struct functions *functions, const fde_list *fdes)
 	struct function *last = NULL;
 	size_t next = 0; /* the first FDE that starts after the symbol */
 
-	ARRAY_EACH(symbol, functions->symbols.list) {
+	ARRAY_EACH(symbol, functions->symbols->list) {
 		if (!starts_function(functions->file, symbol, last))
 			continue;
 		if (!last || last->vaddr != symbol->vaddr) {
@@ -61,7 +55,7 @@ static void add_symbols(struct functions *functions, const fde_list *fdes)
 			*last = (struct function){
 				.vaddr = symbol->vaddr,
 				.name = symbol->name,
-				.symbol = (uint32_t)(symbol - functions->symbols.list.items),
+				.symbol = (uint32_t)(symbol - functions->symbols->list.items),
 			};
 		}
 		last->size = MAX(last->size, clamp_size(symbol->size));
@@ -82,19 +76,12 @@ static void add_symbols(struct functions *functions, const fde_list *fdes)
 
 typedef ARRAY(struct function) function_list;
 
-static int compare_functions(const void *left, const void *right)
-{
-	const struct function *a = left, *b = right;
-
-	return a->vaddr != b->vaddr ? COMPARE(a->vaddr, b->vaddr) : COMPARE(a->origin, b->origin);
-}
-
 /* Merges `more` into the table and releases it. Of several at one address, the first stays. */
 static void add_sorted(struct functions *functions, function_list *more)
 {
 	size_t old = functions->list.count, added = 0;
 
-	ARRAY_SORT(*more, compare_functions);
+	ARRAY_SORT_BY(*more, vaddr);
 	ARRAY_EACH(function, *more)
 		if (!added || more->items[added - 1].vaddr != function->vaddr)
 			more->items[added++] = *function;
@@ -119,9 +106,10 @@ static void add_plt(struct functions *functions)
 
 	plt_read(&slots, file);
 	ARRAY_EACH(slot, slots) {
-		const struct function *resolver = function_starting(functions, slot->resolver);
+		const struct function *resolver =
+			ARRAY_FIND(functions->list, vaddr, slot->resolver);
 
-		if ((!slot->name && !resolver) || function_starting(functions, slot->vaddr))
+		if ((!slot->name && !resolver) || ARRAY_FIND(functions->list, vaddr, slot->vaddr))
 			continue;
 		*ARRAY_PUSH(stubs) = (struct function){
 			.vaddr = slot->vaddr,
@@ -133,7 +121,7 @@ static void add_plt(struct functions *functions)
 	}
 	ARRAY_EACH(section, file->sections)
 		if (section->size && section_is_plt(file, section) &&
-		    !function_starting(functions, section->vaddr))
+		    !ARRAY_FIND(functions->list, vaddr, section->vaddr))
 			*ARRAY_PUSH(stubs) = (struct function){.vaddr = section->vaddr,
 							       .name = section->name,
 							       .symbol = SYMBOL_NONE,
@@ -169,8 +157,8 @@ static void add_nameless(struct functions *functions, const fde_list *fdes)
 /* An extent runs to the next function, the next symbol that is no label, or the section's end. */
 static void set_extents(struct functions *functions)
 {
-	const struct symbol *symbols = functions->symbols.list.items;
-	size_t next = 0, symbol_count = functions->symbols.list.count;
+	const struct symbol *symbols = functions->symbols->list.items;
+	size_t next = 0, symbol_count = functions->symbols->list.count;
 
 	ARRAY_EACH(function, functions->list) {
 		const struct elf_section *section = code_section(functions->file, function->vaddr);
@@ -208,17 +196,12 @@ static void cut_slices(struct functions *functions)
 	*ARRAY_PUSH(functions->slices) = (uint32_t)count;
 }
 
-void functions_load(struct functions *functions, const struct elf_file *file,
-		    enum stripped_names stripped)
+void functions_init(struct functions *functions, const struct elf_file *file,
+		    const struct symbols *symbols)
 {
-	const struct elf_file *unstripped = elf_file_unstripped(file);
 	fde_list fdes = {0};
 
-	*functions = (struct functions){.file = file};
-	if (stripped == STRIPPED_EXPORTED && !elf_section_typed(unstripped, SHT_SYMTAB))
-		symbols_load(&functions->symbols, file, SHT_DYNSYM);
-	else
-		symbols_load(&functions->symbols, unstripped, SHT_SYMTAB);
+	*functions = (struct functions){.file = file, .symbols = symbols};
 	eh_frame_read(&fdes, file);
 	add_symbols(functions, &fdes);
 	add_plt(functions);
@@ -232,7 +215,6 @@ void functions_release(struct functions *functions)
 {
 	ARRAY_RELEASE(functions->list);
 	ARRAY_RELEASE(functions->slices);
-	symbols_release(&functions->symbols);
 }
 
 const struct function *function_at(const struct functions *functions, uint64_t vaddr)
@@ -249,20 +231,4 @@ const struct function *function_at(const struct functions *functions, uint64_t v
 		     1];
 
 	return vaddr - function->vaddr < function->extent ? function : NULL;
-}
-
-void function_put_name(struct buffer *out, const struct functions *functions,
-		       const struct function *function)
-{
-	if (function->symbol != SYMBOL_NONE) {
-		symbol_put_name(out, &functions->symbols.list.items[function->symbol]);
-	} else if (function->origin == ORIGIN_FDE) {
-		buffer_put(out, "__BOLT_FDE_FUNCat");
-		buffer_put_hex(out, function->vaddr, 1);
-	} else {
-		buffer_put(out, function->origin == ORIGIN_PLT_SECTION ? "__BOLT_PSEUDO_" : "");
-		buffer_put(out, function->name);
-	}
-	if (function->origin == ORIGIN_PLT_SLOT)
-		buffer_put(out, "@PLT");
 }

@@ -1,4 +1,4 @@
-/* A binary's functions, with the bounds and names that perf2bolt gives them. */
+/* A binary's functions, with the bounds of BOLT's RewriteInstance::discoverFileObjects(). */
 #pragma once
 
 #include "binary/symbols.h"
@@ -28,31 +28,22 @@ struct function {
 	bool overlaps;	 /* another function or an FDE disputes its bounds */
 };
 
-/* Which names a file without .symtab gets, besides those of PLT slots. */
-enum stripped_names {
-	STRIPPED_AS_BOLT,  /* none */
-	STRIPPED_EXPORTED, /* those of .dynsym */
-};
-
 struct functions {
 	const struct elf_file *file;
 	ARRAY(struct function) list; /* in address order */
-	struct symbols symbols;
+	const struct symbols *symbols;
 	/* For lookup: how many functions start before each slice of 1 << slice_bits bytes. */
 	ARRAY(uint32_t) slices;
 	unsigned slice_bits;
 };
 
-/* Works for any machine. `file` must outlive the table. */
-void functions_load(struct functions *functions, const struct elf_file *file,
-		    enum stripped_names stripped);
+/* Works for any machine. */
+void functions_init(struct functions *functions, const struct elf_file *file,
+		    const struct symbols *symbols);
 void functions_release(struct functions *functions);
 
 /* The function whose extent holds `vaddr`, or NULL. */
 const struct function *function_at(const struct functions *functions, uint64_t vaddr);
-/* perf2bolt's name, unescaped: main, helper/2, puts@PLT, __BOLT_FDE_FUNCat4011c0. */
-void function_put_name(struct buffer *out, const struct functions *functions,
-		       const struct function *function);
 
 static inline size_t function_index(const struct functions *functions,
 				    const struct function *function)
@@ -70,6 +61,3 @@ static inline bool function_is_plt(const struct function *function)
 {
 	return function->origin >= ORIGIN_PLT_SLOT;
 }
-
-/* A symbol past the start of a function that marks a place in it, and does not end it. */
-bool symbol_is_label(const struct symbol *symbol, const struct function *function);

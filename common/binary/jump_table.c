@@ -1,54 +1,51 @@
 #include "binary/jump_table.h"
 
-#include "base/search.h"
-#include "binary/cursor.h"
+#include "base/cursor.h"
 
 static unsigned entry_size(const struct jump_table *table)
 {
 	return table->relative ? 4 : 8;
 }
 
-uint64_t jump_table_entry(const struct survey *survey, const struct jump_table *table, size_t index)
+uint64_t jump_table_entry(const struct xrefs *xrefs, const struct jump_table *table, size_t index)
 {
 	if (index >= table->capacity)
 		return 0;
-	const struct function *owner = &survey->functions->list.items[table->owner];
-	const uint8_t *entry = table->bytes + index * entry_size(table);
-	struct cursor in = {entry, entry + entry_size(table)};
+	const struct function *owner = &xrefs->functions->list.items[table->owner];
+	struct cursor in = cursor_of(table->bytes + index * entry_size(table), entry_size(table));
 	uint64_t target = table->relative ? table->vaddr + (uint64_t)cursor_signed(&in, 4)
 					  : cursor_unsigned(&in, 8);
 
 	/* A case that cannot happen leads just past the end. */
 	if (target - owner->vaddr <= owner->size)
 		return target;
-	if (!survey->families[table->owner])
+	if (!xrefs->groups[table->owner])
 		return 0;
-	const struct function *part = function_at(survey->functions, target);
+	const struct function *part = function_at(xrefs->functions, target);
 	bool related = part && function_holds(part, target) &&
-		       survey->families[function_index(survey->functions, part)] ==
-			       survey->families[table->owner];
+		       xrefs->groups[function_index(xrefs->functions, part)] ==
+			       xrefs->groups[table->owner];
 
 	return related ? target : 0;
 }
 
-uint64_t jump_table_size(const struct survey *survey, const struct jump_table *table)
+uint64_t jump_table_size(const struct xrefs *xrefs, const struct jump_table *table)
 {
 	uint64_t count = 0;
 
-	while (jump_table_entry(survey, table, count))
+	while (jump_table_entry(xrefs, table, count))
 		count++;
 	return count * entry_size(table);
 }
 
 /* An array of function pointers can hold the owner's start and end too, so those count as one. */
-static bool has_two_entries(const struct survey *survey, const struct jump_table *table)
+static bool has_two_entries(const struct xrefs *xrefs, const struct jump_table *table)
 {
-	const struct function *owner = &survey->functions->list.items[table->owner];
+	const struct function *owner = &xrefs->functions->list.items[table->owner];
 	unsigned inner = 0, outer = 0;
 	uint64_t target;
 
-	for (size_t i = 0; inner + outer < 2 && (target = jump_table_entry(survey, table, i));
-	     i++) {
+	for (size_t i = 0; inner + outer < 2 && (target = jump_table_entry(xrefs, table, i)); i++) {
 		if (target == owner->vaddr || target == owner->vaddr + owner->size)
 			outer = 1;
 		else
@@ -62,11 +59,11 @@ static void limit(struct jump_table *table, uint64_t size)
 	table->capacity = (uint32_t)MIN(table->capacity, size / entry_size(table));
 }
 
-bool jump_table_probe(struct jump_table *table, const struct survey *survey,
+bool jump_table_probe(struct jump_table *table, const struct xrefs *xrefs,
 		      const struct function *owner, uint64_t vaddr, bool relative)
 {
-	const struct elf_section *section = elf_section_holding(survey->functions->file, vaddr);
-	const struct symbols *symbols = &survey->functions->symbols;
+	const struct elf_section *section = elf_section_holding(xrefs->functions->file, vaddr);
+	const struct symbols *symbols = xrefs->functions->symbols;
 
 	if (!section || !section->bytes || section->flags & SHF_EXECINSTR)
 		return false;
@@ -74,18 +71,18 @@ bool jump_table_probe(struct jump_table *table, const struct survey *survey,
 		.vaddr = vaddr,
 		.bytes = section->bytes + (vaddr - section->vaddr),
 		.capacity = UINT32_MAX,
-		.owner = (uint32_t)function_index(survey->functions, owner),
+		.owner = (uint32_t)function_index(xrefs->functions, owner),
 		.relative = relative,
 	};
 	limit(table, section->vaddr + section->size - vaddr);
-	if (!has_two_entries(survey, table))
+	if (!has_two_entries(xrefs, table))
 		return false;
 	size_t next = symbols_from(symbols, vaddr);
 
 	if (next < symbols->list.count && symbols->list.items[next].vaddr == vaddr &&
 	    symbols->list.items[next].size)
 		limit(table, symbols->list.items[next].size);
-	return has_two_entries(survey, table);
+	return has_two_entries(xrefs, table);
 }
 
 static int compare_tables(const void *left, const void *right)
@@ -95,34 +92,25 @@ static int compare_tables(const void *left, const void *right)
 	return a->vaddr != b->vaddr ? COMPARE(a->vaddr, b->vaddr) : COMPARE(a->owner, b->owner);
 }
 
-void jump_tables_settle(struct survey *survey)
+void jump_tables_settle(struct xrefs *xrefs)
 {
 	struct jump_table *last = NULL;
 
-	ARRAY_SORT(survey->tables, compare_tables);
-	ARRAY_EACH(table, survey->tables) {
+	ARRAY_SORT(xrefs->tables, compare_tables);
+	ARRAY_EACH(table, xrefs->tables) {
 		if (last && last->vaddr == table->vaddr) {
 			last->shared = true;
 			continue;
 		}
 		if (last)
 			limit(last, table->vaddr - last->vaddr);
-		size_t index = survey->tables_by_kin.count;
+		size_t index = xrefs->tables_by_group.count;
 
-		last = &survey->tables.items[index];
+		last = &xrefs->tables.items[index];
 		*last = *table;
-		*ARRAY_PUSH(survey->tables_by_kin) =
-			(struct sort_key){survey_kin(survey, last->owner), index};
+		*ARRAY_PUSH(xrefs->tables_by_group) =
+			(struct sort_key){xrefs_group(xrefs, last->owner), index};
 	}
-	survey->tables.count = survey->tables_by_kin.count;
-	sort_keys(survey->tables_by_kin.items, survey->tables_by_kin.count);
-}
-
-const struct jump_table *jump_table_at(const struct survey *survey, uint64_t vaddr)
-{
-	size_t index = ARRAY_COUNT_BELOW(survey->tables, vaddr, vaddr);
-
-	if (index == survey->tables.count || survey->tables.items[index].vaddr != vaddr)
-		return NULL;
-	return &survey->tables.items[index];
+	xrefs->tables.count = xrefs->tables_by_group.count;
+	sort_keys(xrefs->tables_by_group.items, xrefs->tables_by_group.count);
 }

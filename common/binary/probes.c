@@ -4,10 +4,13 @@
  * and for each inlined body its site (ULEB) and the body.
  * A probe is its index (ULEB), flags (1), a step (SLEB) or an address (8), and perhaps a
  * discriminator (ULEB). Steps start from the function's symbol, or the one that a sentinel names.
+ * Up to 15, clang gives an address instead, and its steps run on from one function into the next.
  */
 #include "binary/probes.h"
 
-#include "binary/cursor.h"
+#include <md5.h>
+
+#include "base/cursor.h"
 
 enum {
 	FLAG_TYPE = 0x0f, /* 0 for a block, else a kind of call */
@@ -17,15 +20,18 @@ enum {
 	INLINING_LIMIT = 4096,
 };
 
-/* libiberty has this, but does not install its header. */
-void *md5_buffer(const char *bytes, size_t size, void *digest);
-
+/* As Function::getGUID(): the first half of the MD5. */
 uint64_t guid_of(struct span name)
 {
-	uint64_t digest[2];
+	uint8_t digest[MD5_DIGEST_LENGTH];
+	uint64_t guid;
+	MD5_CTX md5;
 
-	md5_buffer(name.at, span_length(name), digest);
-	return digest[0];
+	MD5Init(&md5);
+	MD5Update(&md5, (const uint8_t *)name.at, span_length(name));
+	MD5Final(digest, &md5);
+	memcpy(&guid, digest, sizeof(guid));
+	return guid;
 }
 
 struct reader {
@@ -35,7 +41,7 @@ struct reader {
 	uint64_t vaddr;
 	uint64_t function; /* the GUID of the outermost body */
 	uint64_t symbol;   /* the GUID that the next step starts from, or 0 */
-	bool placed;
+	bool placed, has_addresses;
 	const char *fault;
 };
 
@@ -51,6 +57,7 @@ static void read_address(struct reader *reader, bool is_step)
 	if (!is_step) {
 		reader->vaddr = cursor_unsigned(&reader->in, 8);
 		reader->placed = reader->vaddr;
+		reader->has_addresses = true;
 	} else {
 		if (reader->symbol) {
 			reader->vaddr = reader->sections->place(reader->sections->context,
@@ -94,10 +101,14 @@ static void read_body(struct reader *reader, uint32_t caller, uint32_t site, uns
 		give_up(reader, function ? "they nest too deep" : "a function has no description");
 		return;
 	}
-	if (caller == PROBE_NO_CALLER)
-		reader->function = reader->symbol = guid;
-	*ARRAY_PUSH(table->bodies) =
-		(struct probe_body){(uint32_t)*function, caller, site, first_probe};
+	if (caller == PROBE_NO_CALLER) {
+		reader->function = guid;
+		reader->symbol = reader->has_addresses ? 0 : guid;
+	}
+	*ARRAY_PUSH(table->bodies) = (struct probe_body){.function = (uint32_t)*function,
+							 .caller = caller,
+							 .site = site,
+							 .first_probe = first_probe};
 	for (; probes && !in->failed; probes--)
 		read_probe(reader, body);
 	for (; inlined && !in->failed; inlined--)
@@ -113,9 +124,7 @@ static bool read_functions(struct probe_table *table, struct cursor in)
 
 		function.guid = cursor_unsigned(&in, 8);
 		function.checksum = cursor_unsigned(&in, 8);
-		struct cursor name = cursor_take(&in, cursor_uleb128(&in));
-
-		function.name = (struct span){(const char *)name.at, (const char *)name.end};
+		function.name = cursor_take(&in, cursor_uleb128(&in)).rest;
 		if (map_find(&table->function_by_guid, function.guid))
 			continue;
 		*map_insert(&table->function_by_guid, function.guid) = table->functions.count;
@@ -126,10 +135,12 @@ static bool read_functions(struct probe_table *table, struct cursor in)
 
 const char *probe_table_read(struct probe_table *table, const struct probe_sections *sections)
 {
-	struct reader reader = {cursor_of(sections->probes), sections, table,
+	struct reader reader = {.in.rest = sections->probes,
+				.sections = sections,
+				.table = table,
 				.fault = ".pseudo_probe is cut short"};
 
-	if (!read_functions(table, cursor_of(sections->functions)))
+	if (!read_functions(table, (struct cursor){.rest = sections->functions}))
 		return ".pseudo_probe_desc is cut short";
 	while (cursor_left(&reader.in) && !reader.in.failed)
 		read_body(&reader, PROBE_NO_CALLER, 0, 0);

@@ -1,15 +1,12 @@
 #include "binary/relocations.h"
 
-#include "binary/cursor.h"
+#include "base/cursor.h"
+#include "binary/arch/arch.h"
 
-struct relocation_walk relocations_dynamic(const struct elf_file *file)
+struct relocation_walk relocations_of(const struct elf_file *file, enum relocation_set set)
 {
-	return (struct relocation_walk){file, RELOCATIONS_DYNAMIC};
-}
-
-struct relocation_walk relocations_kept(const struct elf_file *file, enum relocation_set set)
-{
-	return (struct relocation_walk){elf_file_unstripped(file), set};
+	return (struct relocation_walk){
+		.file = set == RELOCATIONS_DYNAMIC ? file : elf_file_unstripped(file), .set = set};
 }
 
 static bool belongs(const struct relocation_walk *walk, const struct elf_section *section)
@@ -55,18 +52,17 @@ bool relocation_next(struct relocation_walk *walk, struct elf_relocation *reloca
 static void each_packed_pointer(const struct elf_file *file, const struct elf_section *section,
 				void (*visit)(void *context, uint64_t vaddr), void *context)
 {
-	struct cursor in = {section->bytes, section->bytes + section->size};
+	struct cursor in = cursor_of(section->bytes, section->size);
 
 	for (uint64_t next = 0; cursor_left(&in);) {
 		uint64_t word = cursor_unsigned(&in, 8), place = word & 1 ? next : word;
 
 		next = place + (word & 1 ? 63 * 8 : 8);
 		for (uint64_t bits = word & 1 ? word >> 1 : 1; bits; bits >>= 1, place += 8) {
-			const uint8_t *pointer = bits & 1 ? elf_bytes_at(file, place, 8) : NULL;
+			const uint8_t *bytes = bits & 1 ? elf_bytes_at(file, place, 8) : NULL;
 
-			if (pointer)
-				visit(context,
-				      cursor_unsigned(&(struct cursor){pointer, pointer + 8}, 8));
+			if (bytes)
+				visit(context, word_at((const char *)bytes));
 		}
 	}
 }
@@ -75,11 +71,11 @@ void relocations_each_pointer(const struct elf_file *file,
 			      void (*visit)(void *context, uint64_t vaddr), void *context)
 {
 	const struct elf_section *packed = elf_section_typed(file, SHT_RELR);
-	struct relocation_walk walk = relocations_dynamic(file);
+	struct relocation_walk walk = relocations_of(file, RELOCATIONS_DYNAMIC);
 	struct elf_relocation relocation;
 
 	while (relocation_next(&walk, &relocation))
-		if (relocation.type == R_X86_64_RELATIVE || relocation.type == R_AARCH64_RELATIVE)
+		if (relocation.type == arch_of(file)->relative_type)
 			visit(context, (uint64_t)relocation.addend);
 	if (packed && packed->bytes)
 		each_packed_pointer(file, packed, visit, context);

@@ -4,9 +4,9 @@
 #include "binary/elf_file.h"
 
 enum relocation_set {
-	RELOCATIONS_DYNAMIC,
-	RELOCATIONS_IN_CODE,
-	RELOCATIONS_IN_DATA,
+	RELOCATIONS_DYNAMIC, /* the loader's; of a static executable, BOLT reads only .rela.dyn */
+	RELOCATIONS_IN_CODE, /* those that --emit-relocs has kept */
+	RELOCATIONS_IN_DATA, /* the same, in data other than unwind tables */
 };
 
 struct relocation_walk {
@@ -16,10 +16,7 @@ struct relocation_walk {
 	struct elf_table table;
 };
 
-/* Those that the loader applies. Of a static executable, BOLT reads only .rela.dyn. */
-struct relocation_walk relocations_dynamic(const struct elf_file *file);
-/* Those that --emit-relocs has kept, in code or in data other than unwind tables. */
-struct relocation_walk relocations_kept(const struct elf_file *file, enum relocation_set set);
+struct relocation_walk relocations_of(const struct elf_file *file, enum relocation_set set);
 bool relocation_next(struct relocation_walk *walk, struct elf_relocation *relocation);
 
 /* Calls `visit` with each link-time address that the loader rebases in the file's data. */

@@ -3,13 +3,14 @@
 #include "base/names.h"
 #include "base/search.h"
 #include "base/sort.h"
+#include "binary/arch/arch.h"
 
-/* AArch64 tells code from data with symbols named $x and $d, or $x.N and $d.N. */
-static bool is_marker(const struct elf_file *file, const struct symbol *symbol)
+/* $x and $d, or $x.N and $d.N. */
+static bool is_mapping_symbol(const struct elf_file *file, const struct symbol *symbol)
 {
 	const char *name = symbol->name;
 
-	return file->machine == EM_AARCH64 && symbol->type == STT_NOTYPE && name[0] == '$' &&
+	return arch_of(file)->has_mapping_symbols && symbol->type == STT_NOTYPE && name[0] == '$' &&
 	       (name[1] == 'x' || name[1] == 'd') && (!name[2] || name[2] == '.');
 }
 
@@ -18,7 +19,7 @@ static bool lies_in_memory(const struct elf_file *file, const struct elf_symbol 
 	if (!symbol->vaddr || symbol->type == STT_TLS || symbol->section == SHN_UNDEF)
 		return false;
 	if (symbol->section >= file->sections.count)
-		return symbol->section == SHN_ABS;
+		return symbol->section == ELF_SECTION_ABSOLUTE;
 	const struct elf_section *section = &file->sections.items[symbol->section];
 	uint64_t offset = symbol->vaddr - section->vaddr;
 
@@ -36,7 +37,8 @@ static void read_table(struct symbols *symbols, const struct elf_file *file, uin
 	ARRAY_RESERVE(symbols->list, table.count);
 	for (size_t i = 1; i < table.count; i++) {
 		struct elf_symbol entry = elf_symbol_at(&table, i);
-		bool local = entry.binding == STB_LOCAL, absolute = entry.section == SHN_ABS;
+		bool local = entry.binding == STB_LOCAL,
+		     absolute = entry.section == ELF_SECTION_ABSOLUTE;
 
 		if (entry.type == STT_FILE) {
 			unit++;
@@ -86,7 +88,7 @@ static struct sort_key *sorted_order(const struct symbols *symbols)
 	return order;
 }
 
-static void follow_marker(struct symbols *symbols, const struct symbol *marker)
+static void follow_mapping_symbol(struct symbols *symbols, const struct symbol *marker)
 {
 	size_t count = symbols->islands.count;
 	bool in_data = count && symbols->islands.items[count - 1].end == UINT64_MAX;
@@ -115,7 +117,7 @@ static void number_locals(struct symbols *symbols, struct sort_key *keys)
 	}
 }
 
-void symbols_load(struct symbols *symbols, const struct elf_file *file, uint32_t table_type)
+void symbols_init(struct symbols *symbols, const struct elf_file *file, uint32_t table_type)
 {
 	struct symbols table = {0};
 
@@ -127,8 +129,8 @@ void symbols_load(struct symbols *symbols, const struct elf_file *file, uint32_t
 	for (size_t i = 0; i < table.list.count; i++) {
 		const struct symbol *symbol = &table.list.items[order[i].item];
 
-		if (is_marker(file, symbol))
-			follow_marker(symbols, symbol);
+		if (is_mapping_symbol(file, symbol))
+			follow_mapping_symbol(symbols, symbol);
 		else
 			*ARRAY_PUSH(symbols->list) = *symbol;
 	}
@@ -160,36 +162,4 @@ bool symbols_in_island(const struct symbols *symbols, uint64_t vaddr)
 	const struct address_range *island = symbols_island_from(symbols, vaddr);
 
 	return island && island->start <= vaddr;
-}
-
-static void put_bare_name(struct buffer *out, const struct symbol *symbol)
-{
-	/* LLVM's assembler would take .L for a private label, so BOLT makes it "PG.L". */
-	if (!strncmp(symbol->name, ".L", 2))
-		buffer_put(out, "PG");
-	buffer_put(out, *symbol->name ? symbol->name : "ANONYMOUS");
-}
-
-void symbol_put_name(struct buffer *out, const struct symbol *symbol)
-{
-	put_bare_name(out, symbol);
-	if (symbol->number) {
-		buffer_put_char(out, *symbol->name ? '/' : '.');
-		buffer_put_decimal(out, symbol->number - !*symbol->name);
-	}
-}
-
-void symbol_put_name_with_file(struct buffer *out, const struct symbols *symbols,
-			       const struct symbol *symbol)
-{
-	uint32_t number = 1;
-
-	for (uint32_t i = symbol->namesake; i != SYMBOL_NONE; i = symbols->list.items[i].namesake) {
-		const struct symbol *earlier = &symbols->list.items[i];
-
-		number += earlier->type == STT_FUNC && earlier->file &&
-			  !strcmp(earlier->file, symbol->file);
-	}
-	put_bare_name(out, symbol);
-	buffer_printf(out, "/%s/%u", symbol->file, number);
 }

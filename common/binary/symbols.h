@@ -1,7 +1,6 @@
-/* A binary's symbols in address order, and the names that BOLT gives them. */
+/* A binary's symbols in address order. */
 #pragma once
 
-#include "base/buffer.h"
 #include "binary/elf_file.h"
 
 #define SYMBOL_NONE UINT32_MAX
@@ -25,11 +24,11 @@ struct address_range {
 
 struct symbols {
 	ARRAY(struct symbol) list;	     /* at one address, functions come first */
-	ARRAY(struct address_range) islands; /* AArch64: data among the code, in order */
+	ARRAY(struct address_range) islands; /* data among the code, in order */
 };
 
 /* `table_type` is SHT_SYMTAB or SHT_DYNSYM. Strings point into `file`. */
-void symbols_load(struct symbols *symbols, const struct elf_file *file, uint32_t table_type);
+void symbols_init(struct symbols *symbols, const struct elf_file *file, uint32_t table_type);
 void symbols_release(struct symbols *symbols);
 
 /* The index of the first symbol at or above `vaddr`; the count if there is none. */
@@ -37,9 +36,3 @@ size_t symbols_from(const struct symbols *symbols, uint64_t vaddr);
 /* The first island that ends above `vaddr`, or NULL. */
 const struct address_range *symbols_island_from(const struct symbols *symbols, uint64_t vaddr);
 bool symbols_in_island(const struct symbols *symbols, uint64_t vaddr);
-
-/* "main", or "helper/2" for the second local symbol of that name. */
-void symbol_put_name(struct buffer *out, const struct symbol *symbol);
-/* "helper/util.c/1". The symbol must be a function with a `file`. */
-void symbol_put_name_with_file(struct buffer *out, const struct symbols *symbols,
-			       const struct symbol *symbol);

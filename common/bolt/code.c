@@ -1,86 +1,105 @@
 #include "bolt/code.h"
 
-void code_load(struct code *code, const struct functions *functions)
+void bolt_code_init(struct bolt_code *code, struct binary *binary)
 {
-	*code = (struct code){functions};
-	bat_load(&code->bat, functions->file);
-	survey_take(&code->survey, functions);
+	*code = (struct bolt_code){.binary = binary,
+				   .functions = binary_functions(binary),
+				   .lacks_translation = bolt_lacks_translation(binary)};
+	bat_init(&code->bat, binary);
 }
 
-void code_release(struct code *code)
+void bolt_code_release(struct bolt_code *code)
 {
-	survey_release(&code->survey);
 	bat_release(&code->bat);
 }
 
-static size_t home_of(const struct code *code, const struct function *function,
-		      const struct bat_function *moved)
+/* A static program's GOT may hold this address for some data, so BOLT dare not move it. */
+static bool is_static_init(const struct functions *functions, const struct function *function)
 {
+	const struct elf_file *file = functions->file;
+
+	return !file->is_dynamic && function->symbol != SYMBOL_NONE &&
+	       !strcmp(function->name, "_init") &&
+	       !functions->symbols->list.items[function->symbol].number &&
+	       elf_section_holding(file, function->vaddr) == elf_section_named(file, ".init");
+}
+
+/* The causes for which BOLT calls BinaryFunction::setIgnored(), or gives up in disassemble(). */
+static bool is_ignored(const struct xrefs *xrefs, const struct function *function)
+{
+	size_t index = function_index(xrefs->functions, function);
+	unsigned traits = xrefs->traits[index];
+
+	if (function_is_plt(function) || function->overlaps ||
+	    is_static_init(xrefs->functions, function) ||
+	    traits & (TRAIT_UNDECODABLE | TRAIT_HAS_SHORT_LOOP))
+		return true;
+	if (!xrefs->has_relocations)
+		return xrefs->groups[index];
+	return traits & TRAIT_PADDING_HOLDS_CODE && !(traits & TRAIT_PADDING_REFERENCED);
+}
+
+/* As in BinaryContext::processInterproceduralReferences() and adjustCodePadding(). */
+static bool padding_is_in_use(const struct xrefs *xrefs, const struct function *function)
+{
+	unsigned traits = xrefs->traits[function_index(xrefs->functions, function)];
+
+	return traits & TRAIT_PADDING_REFERENCED ||
+	       (traits & TRAIT_PADDING_HOLDS_CODE && !is_ignored(xrefs, function));
+}
+
+const struct function *bolt_function_at(const struct bolt_code *code, uint64_t vaddr)
+{
+	const struct function *function = function_at(code->functions, vaddr);
+
+	if (function && !function_holds(function, vaddr) &&
+	    padding_is_in_use(binary_xrefs(code->binary), function))
+		return NULL;
+	return function;
+}
+
+void bolt_blocks_find(struct blocks *blocks, const struct bolt_code *code,
+		      const struct function *function)
+{
+	const struct xrefs *xrefs = binary_xrefs(code->binary);
+
+	blocks->list.count = 0;
+	blocks->is_simple = false;
+	if (code->lacks_translation ? !function_is_plt(function) : !is_ignored(xrefs, function))
+		blocks_find(blocks, xrefs, function);
+}
+
+size_t bolt_home(const struct bolt_code *code, const struct function *function)
+{
+	const struct bat_function *moved = bat_function_at(&code->bat, function->vaddr);
 	const struct function *parent = moved ? function_at(code->functions, moved->parent) : NULL;
 
 	return function_index(code->functions, parent ? parent : function);
 }
 
-size_t code_home(const struct code *code, const struct function *function)
+uint32_t bolt_function_number(const struct bolt_code *code, uint64_t vaddr)
 {
-	return home_of(code, function, bat_function_at(&code->bat, function->vaddr));
-}
-
-uint32_t code_function_number(const struct code *code, uint64_t vaddr)
-{
-	const struct function *function = survey_function_at(&code->survey, vaddr);
+	const struct function *function = bolt_function_at(code, vaddr);
 
 	return function ? (uint32_t)function_index(code->functions, function) + 1 : 0;
 }
 
-uint64_t code_place(const struct code *code, uint64_t vaddr, bool is_source)
+uint64_t bolt_location_at(const struct bolt_code *code, uint64_t vaddr, bool is_source)
 {
-	return code_place_in(code, code_function_number(code, vaddr), vaddr, is_source);
+	return bolt_location_in(code, bolt_function_number(code, vaddr), vaddr, is_source);
 }
 
-uint64_t code_place_in(const struct code *code, uint32_t number, uint64_t vaddr, bool is_source)
+uint64_t bolt_location_in(const struct bolt_code *code, uint32_t number, uint64_t vaddr,
+			  bool is_source)
 {
 	if (!number)
-		return PLACE_UNKNOWN;
+		return BOLT_LOCATION_UNKNOWN;
 	const struct function *function = &code->functions->list.items[number - 1];
-	const struct bat_function *moved =
-		code->bat.present ? bat_function_at(&code->bat, function->vaddr) : NULL;
+	const struct bat_function *moved = bat_function_at(&code->bat, function->vaddr);
 	uint32_t offset = (uint32_t)(vaddr - function->vaddr);
 
-	return place_make(home_of(code, function, moved),
-			  moved ? bat_translate(&code->bat, moved, offset, is_source) : offset);
-}
-
-/* A moved function takes its symbol along. At most a jump to it is left, named NAME.org.0. */
-bool code_is_abandoned(const struct code *code, uint64_t vaddr)
-{
-	const struct elf_section *section =
-		code->bat.present ? elf_section_holding(code->functions->file, vaddr) : NULL;
-
-	if (!section || strcmp(section->name, ".bolt.org.text") != 0)
-		return false;
-	const struct function *function = function_at(code->functions, vaddr);
-
-	return !function || function->origin == ORIGIN_FDE ||
-	       (vaddr != function->vaddr && span_ends(span_of(function->name), ".org.0"));
-}
-
-/* Reordering changes the N in name/N, so a rewritten binary's names go by file where they can. */
-void code_put_name(struct buffer *out, const struct code *code, const struct function *function)
-{
-	const struct symbols *symbols = &code->functions->symbols;
-
-	if (code->bat.present && function->origin == ORIGIN_SYMBOL) {
-		for (size_t i = function->symbol;
-		     i < symbols->list.count && symbols->list.items[i].vaddr == function->vaddr;
-		     i++) {
-			const struct symbol *alias = &symbols->list.items[i];
-
-			if (alias->type == STT_FUNC && alias->file) {
-				symbol_put_name_with_file(out, symbols, alias);
-				return;
-			}
-		}
-	}
-	function_put_name(out, code->functions, function);
+	if (!moved)
+		return bolt_location_make(number - 1, offset);
+	return bolt_location_make(bolt_home(code, function),
+				  bat_translate(&code->bat, moved, offset, is_source));
 }

@@ -1,63 +1,91 @@
 #include "bolt/edges.h"
 
-/* Sums into the last edge if that has the same ends. */
-static void append(edge_list *edges, const struct edge *edge)
+#include "base/parallel.h"
+#include "binary/symbol_name.h"
+#include "bolt/names.h"
+
+enum {
+	TRACES_PER_TASK = 8192
+};
+
+struct arriving {
+	const trace_list *traces;
+	const struct bolt_code *code;
+	struct map declared_returns; /* one declaration holds for every trace from that address */
+	struct arrival *arrivals;
+};
+
+/* To BOLT, a return from code in no function is just a branch from outside. */
+static bool is_return(const struct arriving *job, const struct trace *trace)
 {
-	size_t count = edges->count;
-
-	if (!count || edges->items[count - 1].from != edge->from ||
-	    edges->items[count - 1].to != edge->to) {
-		*ARRAY_PUSH(*edges) = *edge;
-		return;
-	}
-	struct edge *last = &edges->items[count - 1];
-
-	last->count = count_add(last->count, edge->count);
-	last->mispredicts = count_add(last->mispredicts, edge->mispredicts);
+	if (!kind_has_branch(trace->kind))
+		return trace->kind == KIND_RETURNED;
+	return (trace->flow == FLOW_RETURN && bolt_function_at(job->code, trace->from)) ||
+	       (job->declared_returns.count && map_find(&job->declared_returns, trace->from));
 }
 
-void edges_add_branches(edge_list *edges, const struct traces *traces, const struct code *code)
+static void find_some(void *context, size_t task, unsigned thread)
 {
-	const struct trace *placed = NULL;
-	struct edge edge = {0};
+	const struct arriving *job = context;
+	const struct trace *traces = job->traces->items;
+	size_t end = MIN((task + 1) * TRACES_PER_TASK, job->traces->count);
 
-	ARRAY_RESERVE(*edges, traces->list.count);
-	ARRAY_EACH(trace, traces->list) {
-		if (!trace_branches(trace) || trace->returns)
+	(void)thread;
+	for (size_t i = task * TRACES_PER_TASK; i < end; i++)
+		job->arrivals[i] = (struct arrival){bolt_function_number(job->code, traces[i].to),
+						    is_return(job, &traces[i])};
+}
+
+struct arrival *arrivals_find(const trace_list *traces, const struct bolt_code *code)
+{
+	struct arriving job = {.traces = traces, .code = code};
+
+	binary_xrefs(code->binary);
+	job.arrivals = xcalloc(traces->count, sizeof(*job.arrivals));
+	ARRAY_EACH(trace, *traces)
+		if (trace->kind == KIND_DECLARED_RET)
+			map_insert(&job.declared_returns, trace->from);
+	parallel_for((traces->count + TRACES_PER_TASK - 1) / TRACES_PER_TASK, find_some, &job);
+	map_release(&job.declared_returns);
+	return job.arrivals;
+}
+
+/* As DataAggregator::doBranch(). */
+void edges_add_branches(pair_list *edges, const trace_list *traces, const struct arrival *arrivals,
+			const struct bolt_code *code)
+{
+	struct pair edge = {.from = BOLT_LOCATION_UNKNOWN};
+	uint64_t located = OUTSIDE;
+
+	ARRAY_RESERVE(*edges, traces->count);
+	ARRAY_EACH(trace, *traces) {
+		const struct arrival *arrival = &arrivals[trace - traces->items];
+
+		if (!kind_has_branch(trace->kind) || arrival->is_return)
 			continue;
-		if (!placed || trace->from != placed->from)
-			edge.from = code_place(code, trace->from, true);
-		edge.to = code_place_in(code, trace->function, trace->to, false);
-		placed = trace;
+		if (trace->from != located)
+			edge.from = bolt_location_at(code, trace->from, true);
+		located = trace->from;
+		edge.to = bolt_location_in(code, arrival->function, trace->to, false);
 		edge.count = trace->count;
 		edge.mispredicts = trace->mispredicts;
-		if (edge.from != PLACE_UNKNOWN || edge.to != PLACE_UNKNOWN)
-			append(edges, &edge);
+		if (edge.from != BOLT_LOCATION_UNKNOWN || edge.to != BOLT_LOCATION_UNKNOWN)
+			pairs_append(edges, &edge);
 	}
 }
 
-void edges_sum(edge_list *edges)
+/* Tail calls count. A jump to a cold part does not, or the linker would put it among the hot. */
+void edges_keep_calls(pair_list *edges, const struct functions *functions)
 {
-	size_t count = edges->count;
-	struct sort_key *order = xreallocarray(NULL, count, sizeof(*order));
-	edge_list summed = {0};
+	ARRAY_EACH(edge, *edges) {
+		bool is_call =
+			!bolt_location_offset(edge->to) &&
+			bolt_location_function(edge->from) != bolt_location_function(edge->to);
+		const char *callee = is_call ? linker_name_at(functions, edge->to) : NULL;
 
-	for (size_t i = 0; i < count; i++)
-		order[i] = (struct sort_key){edges->items[i].from, i};
-	sort_keys(order, count);
-	ARRAY_RESERVE(summed, count);
-	for (size_t first = 0, end = 0; first < count; first = end) {
-		for (uint64_t from = order[first].key; end < count && order[end].key == from; end++)
-			order[end].key = edges->items[order[end].item].to;
-		sort_keys(order + first, end - first);
-		for (size_t i = first; i < end; i++) {
-			const struct edge *edge = &edges->items[order[i].item];
-
-			if (edge->count || edge->mispredicts)
-				append(&summed, edge);
-		}
+		if (!callee || symbol_is_fragment(callee) || !linker_name_at(functions, edge->from))
+			edge->count = 0;
+		edge->from -= bolt_location_offset(edge->from);
+		edge->mispredicts = 0;
 	}
-	free(order);
-	ARRAY_RELEASE(*edges);
-	*edges = summed;
 }

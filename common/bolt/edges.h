@@ -1,16 +1,24 @@
-/* Counts between two places: what the lines of fdata say. */
+/* From a resolved profile's traces to pairs of locations: what the lines of fdata say. */
 #pragma once
 
-#include "bolt/traces.h"
+#include "bolt/code.h"
+#include "resolve/resolved_profile.h"
 
-struct edge {
-	uint64_t from, to;
-	uint64_t count, mispredicts;
+/* Where a trace's branch arrives, and how. */
+struct arrival {
+	uint32_t function; /* bolt_function_number() of its `to` */
+	bool is_return;
 };
 
-typedef ARRAY(struct edge) edge_list;
+/* One for each trace. The caller frees them. */
+struct arrival *arrivals_find(const trace_list *traces, const struct bolt_code *code);
 
 /* Appends the taken branches but for returns, which BOLT does not want. */
-void edges_add_branches(edge_list *edges, const struct traces *traces, const struct code *code);
-/* Sorts the edges, sums equal ones and drops those that count nothing. */
-void edges_sum(edge_list *edges);
+void edges_add_branches(pair_list *edges, const trace_list *traces, const struct arrival *arrivals,
+			const struct bolt_code *code);
+/* Leaves only the calls between functions that the linker can place, each from its caller's start.
+ */
+void edges_keep_calls(pair_list *edges, const struct functions *functions);
+
+/* Guesses the range after each branch that has none, as DataAggregator::imputeFallThroughs(). */
+void impute_ranges(struct resolved_profile *resolved);

@@ -1,16 +1,9 @@
 #include "bolt/objects.h"
 
 #include "base/search.h"
+#include "base/sort.h"
 #include "binary/jump_table.h"
-
-static int compare_objects(const void *left, const void *right)
-{
-	const struct object *a = left, *b = right;
-
-	if (a->vaddr != b->vaddr)
-		return COMPARE(a->vaddr, b->vaddr);
-	return a->type != b->type ? COMPARE(a->type, b->type) : COMPARE(a->index, b->index);
-}
+#include "bolt/names.h"
 
 /* `number` is 1 + an index. Returns that of the innermost object around it that holds `vaddr`. */
 static uint32_t enclosing(const struct object *all, uint32_t number, uint64_t vaddr)
@@ -22,35 +15,41 @@ static uint32_t enclosing(const struct object *all, uint32_t number, uint64_t va
 
 static void add_all(struct objects *objects)
 {
-	const struct functions *functions = objects->code->functions;
-	const struct survey *survey = &objects->code->survey;
+	const struct functions *functions = objects->functions;
+	const struct xrefs *xrefs = objects->xrefs;
 
-	for (uint32_t i = 0; i < functions->symbols.list.count; i++) {
-		const struct symbol *symbol = &functions->symbols.list.items[i];
+	for (uint32_t i = 0; i < functions->symbols->list.count; i++) {
+		const struct symbol *symbol = &functions->symbols->list.items[i];
 
-		*ARRAY_PUSH(objects->list) = (struct object){symbol->vaddr, symbol->size, i};
+		*ARRAY_PUSH(objects->list) =
+			(struct object){.vaddr = symbol->vaddr, .size = symbol->size, .index = i};
 	}
 	for (uint32_t i = 0; i < functions->list.count; i++)
 		if (functions->list.items[i].origin == ORIGIN_PLT_SLOT)
 			*ARRAY_PUSH(objects->list) =
-				(struct object){functions->list.items[i].got_word, sizeof(uint64_t),
-						i, .type = OBJECT_GOT_WORD};
-	for (uint32_t i = 0; i < survey->tables.count; i++) {
-		const struct jump_table *table = &survey->tables.items[i];
+				(struct object){.vaddr = functions->list.items[i].got_word,
+						.size = sizeof(uint64_t),
+						.index = i,
+						.type = OBJECT_GOT_WORD};
+	for (uint32_t i = 0; i < xrefs->tables.count; i++) {
+		const struct jump_table *table = &xrefs->tables.items[i];
 
-		*ARRAY_PUSH(objects->list) = (struct object){
-			table->vaddr, jump_table_size(survey, table), i, .type = OBJECT_JUMP_TABLE};
+		*ARRAY_PUSH(objects->list) = (struct object){.vaddr = table->vaddr,
+							     .size = jump_table_size(xrefs, table),
+							     .index = i,
+							     .type = OBJECT_JUMP_TABLE};
 	}
 }
 
 /* Of several objects at one address, the first gives the name and the largest the size. */
-void objects_load(struct objects *objects, const struct code *code)
+void objects_init(struct objects *objects, struct binary *binary)
 {
 	uint32_t kept = 0;
 
-	*objects = (struct objects){code};
+	*objects = (struct objects){.functions = binary_functions(binary),
+				    .xrefs = binary_xrefs(binary)};
 	add_all(objects);
-	ARRAY_SORT(objects->list, compare_objects);
+	ARRAY_SORT_BY(objects->list, vaddr);
 	struct object *all = objects->list.items;
 
 	ARRAY_EACH(object, objects->list) {
@@ -71,8 +70,7 @@ void objects_release(struct objects *objects)
 
 const struct object *object_at(const struct objects *objects, uint64_t vaddr)
 {
-	const struct elf_section *section =
-		elf_section_holding(objects->code->functions->file, vaddr);
+	const struct elf_section *section = elf_section_holding(objects->functions->file, vaddr);
 	uint32_t before = (uint32_t)ARRAY_COUNT_BELOW(objects->list, vaddr, vaddr + 1);
 
 	if (!section || !before)
@@ -87,21 +85,22 @@ const struct object *object_at(const struct objects *objects, uint64_t vaddr)
 		       : NULL;
 }
 
-void object_put_name(struct buffer *out, const struct objects *objects, const struct object *object)
+void bolt_name_of_object(struct buffer *out, const struct objects *objects,
+			 const struct object *object)
 {
-	const struct functions *functions = objects->code->functions;
+	const struct functions *functions = objects->functions;
 
 	if (object->type == OBJECT_SYMBOL) {
-		symbol_put_name(out, &functions->symbols.list.items[object->index]);
+		bolt_name_of_symbol(out, &functions->symbols->list.items[object->index]);
 	} else if (object->type == OBJECT_GOT_WORD) {
-		function_put_name(out, functions, &functions->list.items[object->index]);
+		bolt_name_of_function(out, functions, &functions->list.items[object->index]);
 		out->count -= strlen("@PLT");
 		buffer_put(out, "@GOT");
 	} else {
-		const struct jump_table *table = &objects->code->survey.tables.items[object->index];
+		const struct jump_table *table = &objects->xrefs->tables.items[object->index];
 
 		buffer_put(out, "JUMP_TABLE/");
-		function_put_name(out, functions, &functions->list.items[table->owner]);
+		bolt_name_of_function(out, functions, &functions->list.items[table->owner]);
 		buffer_printf(out, ".%u", table->number);
 	}
 }

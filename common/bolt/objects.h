@@ -1,6 +1,7 @@
 /* The data of a binary, under the names that BOLT gives it: symbols, GOT words and jump tables. */
 #pragma once
 
+#include "base/buffer.h"
 #include "bolt/code.h"
 
 struct object {
@@ -16,15 +17,16 @@ struct object {
 };
 
 struct objects {
-	const struct code *code;
+	const struct functions *functions;
+	const struct xrefs *xrefs;
 	ARRAY(struct object) list; /* in address order */
 };
 
-void objects_load(struct objects *objects, const struct code *code);
+void objects_init(struct objects *objects, struct binary *binary);
 void objects_release(struct objects *objects);
 
 /* The innermost object at `vaddr`, or NULL. */
 const struct object *object_at(const struct objects *objects, uint64_t vaddr);
 /* Unescaped: table, PG.LC0/4, puts@GOT, JUMP_TABLE/main.0. */
-void object_put_name(struct buffer *out, const struct objects *objects,
-		     const struct object *object);
+void bolt_name_of_object(struct buffer *out, const struct objects *objects,
+			 const struct object *object);

@@ -1,14 +1,12 @@
 #include "view/annotate.h"
 
 #include "base/escape.h"
-#include "base/output.h"
+#include "base/io/output.h"
+#include "base/sort.h"
 #include "base/timing.h"
-#include "binary/debug_info.h"
-#include "binary/instruction.h"
 #include "bolt/objects.h"
+#include "format/counted.h"
 #include "view/execution.h"
-#include "view/naming.h"
-#include "write/counted.h"
 
 enum {
 	DRAIN_SIZE = 1 << 18
@@ -19,20 +17,18 @@ struct annotator {
 	const struct annotation *wanted;
 	FILE *out;
 	struct buffer text, scratch;
-	struct names fields;	     /* function names, ready to be written */
-	struct map field_by_address; /* from a function's place in memory to 1 + its number there */
-	struct debug_info **dwarf;   /* by an image's module, under --lines; NULL if it has none */
-	struct code code;	     /* these two are of the image of the latest load */
-	struct objects objects;
+	struct names fields; /* function names, ready to be written */
+	struct map
+		field_by_address; /* from a function's address in memory to 1 + its number there */
+	struct objects objects;	  /* of the image of the latest load */
 };
 
 /* One address of a record. */
 struct column {
-	struct place place;
+	struct named_address named;
 	bool is_data;
 	const struct object *object; /* that holds the data, if any */
-	const char *callers;	     /* instead of one address, those of a context in `module` */
-	uint32_t module;
+	uint32_t stack;		     /* unless it is empty, its addresses stand for the one */
 };
 
 /* Drops the spaces that C++ can do without, since the rest become \x20. */
@@ -51,14 +47,9 @@ static void put_field(struct buffer *out, struct buffer *name)
 	escape_word(out, buffer_span(name));
 }
 
-static enum name_style style_of(const struct annotator *annotator)
-{
-	return annotator->wanted->demangle ? NAME_FULL : NAME_MANGLED;
-}
-
 static void put_scratch(struct annotator *annotator)
 {
-	if (annotator->wanted->demangle)
+	if (annotator->wanted->style != NAME_MANGLED)
 		put_field(&annotator->text, &annotator->scratch);
 	else
 		escape_word(&annotator->text, buffer_span(&annotator->scratch));
@@ -66,9 +57,9 @@ static void put_scratch(struct annotator *annotator)
 }
 
 /* Demangling each function once makes --demangle nearly free. */
-static void put_function(struct annotator *annotator, const struct place *place)
+static void put_function(struct annotator *annotator, const struct named_address *named)
 {
-	const void *key = place->function ? (const void *)place->function : place->image;
+	const void *key = named->function ? (const void *)named->function : named->image;
 	uint64_t *known = map_insert(&annotator->field_by_address, (uintptr_t)key);
 	struct buffer *text = &annotator->text;
 	size_t start = text->count;
@@ -77,7 +68,8 @@ static void put_function(struct annotator *annotator, const struct place *place)
 		buffer_put_span(text, annotator->fields.texts.items[*known - 1]);
 		return;
 	}
-	function_name_put(&annotator->scratch, place->image, place->function, style_of(annotator));
+	display_name_of_function(&annotator->scratch, named->image, named->function,
+				 annotator->wanted->style);
 	put_scratch(annotator);
 	*known = 1 + names_add(&annotator->fields,
 			       (struct span){text->items + start, text->items + text->count});
@@ -85,44 +77,44 @@ static void put_function(struct annotator *annotator, const struct place *place)
 
 static void put_object(struct annotator *annotator, const struct object *object)
 {
-	const struct symbol *symbols = annotator->code.functions->symbols.list.items;
+	const struct symbol *symbols = annotator->objects.functions->symbols->list.items;
 
 	if (object->type == OBJECT_SYMBOL)
-		symbol_name_put(&annotator->scratch, symbols[object->index].name,
-				style_of(annotator));
+		display_name_of_symbol(&annotator->scratch, symbols[object->index].name,
+				       annotator->wanted->style);
 	else
-		object_put_name(&annotator->scratch, &annotator->objects, object);
+		bolt_name_of_object(&annotator->scratch, &annotator->objects, object);
 	put_scratch(annotator);
 }
 
 static void put_name(struct annotator *annotator, const struct column *column)
 {
-	if (!column->place.image) {
+	if (!column->named.image) {
 		buffer_put_char(&annotator->text, '-');
 		return;
 	}
 	if (column->object)
 		put_object(annotator, column->object);
 	else
-		put_function(annotator, &column->place);
+		put_function(annotator, &column->named);
 	buffer_put(&annotator->text, "+0x");
-	buffer_put_hex(&annotator->text, column->place.offset, 1);
+	buffer_put_hex(&annotator->text, column->named.offset, 1);
 }
 
 static void put_vaddr(struct annotator *annotator, const struct column *column)
 {
-	buffer_put(&annotator->text, column->place.has_vaddr ? "0x" : "-");
-	if (column->place.has_vaddr)
-		buffer_put_hex(&annotator->text, column->place.vaddr, 8);
+	buffer_put(&annotator->text, column->named.vaddr == OUTSIDE ? "-" : "0x");
+	if (column->named.vaddr != OUTSIDE)
+		buffer_put_hex(&annotator->text, column->named.vaddr, 8);
 }
 
 static void put_line(struct annotator *annotator, const struct column *column)
 {
-	const struct place *place = &column->place;
-	struct debug_info *dwarf = place->has_vaddr ? annotator->dwarf[place->image->module] : NULL;
+	const struct named_address *named = &column->named;
+	struct debug_info *dwarf = named->vaddr == OUTSIDE ? NULL : named->image->binary.dwarf;
 	struct source_line line;
 
-	if (column->is_data || !dwarf || !debug_info_line(dwarf, place->vaddr, &line) ||
+	if (column->is_data || !dwarf || !debug_info_line(dwarf, named->vaddr, &line) ||
 	    !line.path) {
 		buffer_put_char(&annotator->text, '-');
 		return;
@@ -136,25 +128,20 @@ typedef void column_writer(struct annotator *annotator, const struct column *col
 
 static struct column code_column(const struct view *view, uint32_t module, uint64_t offset)
 {
-	return (struct column){.place = view_place(view, module, offset)};
+	return (struct column){.named = view_name_address(view, module, offset)};
 }
 
 /* 0x00001188,0x00001240 becomes main+0x28;work+0x10, since C++ names hold commas. */
-static void put_callers(struct annotator *annotator, const struct column *column,
-			column_writer *put)
+static void put_callers(struct annotator *annotator, uint32_t stack, column_writer *put)
 {
-	struct span rest = span_of(column->callers);
+	struct stack_frame frame;
 
-	do {
-		struct span site = span_take_until(&rest, ',');
-		struct column caller = {0};
-		uint64_t offset;
+	for (size_t i = 0; stacks_frame(&annotator->view->profile.stacks, stack, i, &frame); i++) {
+		struct column caller = code_column(annotator->view, frame.module, frame.offset);
 
-		if (span_take(&site, "0x") && span_to_hex(site, &offset))
-			caller = code_column(annotator->view, column->module, offset);
+		buffer_put(&annotator->text, i ? ";" : "");
 		put(annotator, &caller);
-		buffer_put(&annotator->text, span_empty(rest) ? "" : ";");
-	} while (!span_empty(rest));
+	}
 }
 
 static void put_group(struct annotator *annotator, const struct column *columns, size_t count,
@@ -162,8 +149,8 @@ static void put_group(struct annotator *annotator, const struct column *columns,
 {
 	for (size_t i = 0; i < count; i++) {
 		buffer_put_char(&annotator->text, ' ');
-		if (columns[i].callers)
-			put_callers(annotator, &columns[i], put);
+		if (columns[i].stack)
+			put_callers(annotator, columns[i].stack, put);
 		else
 			put(annotator, &columns[i]);
 	}
@@ -181,55 +168,48 @@ static void end_line(struct annotator *annotator, const struct column *columns, 
 		output_drain(annotator->out, &annotator->text);
 }
 
-static void forget_objects(struct annotator *annotator)
-{
-	if (!annotator->objects.code)
-		return;
-	objects_release(&annotator->objects);
-	code_release(&annotator->code);
-}
-
 /* Loads come in the order of their modules, so one table at a time will do. */
-static const struct objects *objects_of(struct annotator *annotator, const struct image *image)
+static const struct objects *objects_of(struct annotator *annotator, struct binary *binary)
 {
-	if (annotator->code.functions != &image->functions) {
-		forget_objects(annotator);
-		code_load(&annotator->code, &image->functions);
-		objects_load(&annotator->objects, &annotator->code);
+	if (annotator->objects.functions != binary_functions(binary)) {
+		objects_release(&annotator->objects);
+		objects_init(&annotator->objects, binary);
 	}
 	return &annotator->objects;
 }
 
-static struct column data_column(struct annotator *annotator, const struct record *load)
+static struct column data_column(struct annotator *annotator, const struct record *load,
+				 uint64_t instruction)
 {
-	const struct image *image = annotator->view->by_module[load->from_module];
-	struct column column = {.place = {.image = image, .offset = load->data}, .is_data = true};
+	struct image *image = annotator->view->by_module[load->from_module];
+	struct column column = {.named = {.image = image, .offset = load->data, .vaddr = OUTSIDE},
+				.is_data = true};
 
-	column.place.has_vaddr = image && image->has_file &&
-				 target_data_vaddr(&image->target, load, &column.place.vaddr);
-	if (column.place.has_vaddr && instruction_knows_machine(&image->file))
-		column.object = object_at(objects_of(annotator, image), column.place.vaddr);
+	if (instruction == OUTSIDE)
+		return column;
+	column.named.vaddr = load_data_vaddr(load, instruction);
+	if (arch_of(&image->binary.file)->decode)
+		column.object =
+			object_at(objects_of(annotator, &image->binary), column.named.vaddr);
 	if (column.object)
-		column.place.offset = column.place.vaddr - column.object->vaddr;
+		column.named.offset = column.named.vaddr - column.object->vaddr;
 	return column;
 }
 
 static void put_record(struct annotator *annotator, const struct record *record)
 {
 	const struct view *view = annotator->view;
-	struct column columns[3] = {code_column(view, record->from_module, record->from)};
+	struct column columns[3] = {[0] = code_column(view, record->from_module, record->from),
+				    [2] = code_column(view, MODULE_NONE, 0)};
 	size_t count = record->type == RECORD_IP ? 1 : record->type == RECORD_LOAD ? 2 : 3;
 
 	if (record->type == RECORD_LOAD)
-		columns[1] = data_column(annotator, record);
+		columns[1] = data_column(annotator, record, columns[0].named.vaddr);
 	if (count == 3)
 		columns[1] = code_column(view, record->to_module, record->to);
-	if (record->type == RECORD_TRACE && record->run == RUN_TO_END)
+	if (record->type == RECORD_TRACE && record->range == RANGE_TO_END)
 		columns[2] = code_column(view, record->to_module, record->end);
-	if (record->type == RECORD_CONTEXT)
-		columns[2] = (struct column){
-			.callers = names_string(&view->profile.callers, record->callers),
-			.module = record->to_module};
+	columns[2].stack = record->stack;
 	record_format(&annotator->text, &view->profile, record);
 	buffer_put(&annotator->text, " #");
 	end_line(annotator, columns, count);
@@ -247,11 +227,12 @@ static void put_row(struct annotator *annotator, uint64_t count, uint64_t second
 static void put_branches(struct annotator *annotator)
 {
 	const struct view *view = annotator->view;
-	record_list branches = profile_branches(&view->profile, BY_SOURCE_AND_TARGET);
+	record_list branches = view_branches(view, BY_SOURCE_AND_TARGET);
 
 	if (!branches.count)
 		die("the profile has no branches; fold a recording of 'perf record -j any,u' with "
 		    "pa-brstack");
+	ARRAY_SORT_BY_LARGEST(branches, count);
 	ARRAY_EACH(branch, branches)
 		put_row(annotator, branch->count, branch->mispredicts,
 			(struct column[]){code_column(view, branch->from_module, branch->from),
@@ -262,10 +243,11 @@ static void put_branches(struct annotator *annotator)
 static void put_ranges(struct annotator *annotator)
 {
 	const struct view *view = annotator->view;
-	record_list ranges = profile_ranges(&view->profile);
+	record_list ranges = view_ranges(view);
 
 	if (!ranges.count)
 		die("the profile has no ranges; they need branch stacks of two entries or more");
+	ARRAY_SORT_BY_LARGEST(ranges, count);
 	ARRAY_EACH(range, ranges)
 		put_row(annotator, range->count, count_add(range->end - range->to, 1),
 			(struct column[]){code_column(view, range->to_module, range->to),
@@ -278,9 +260,9 @@ static void open_dwarf(struct annotator *annotator)
 	bool any = false;
 
 	ARRAY_EACH(image, annotator->view->images) {
-		if (!(*image)->has_file || !debug_info_present(&(*image)->file))
+		if (!(*image)->has_file || !debug_info_present(&(*image)->binary.file))
 			continue;
-		annotator->dwarf[(*image)->module] = debug_info_open(&(*image)->file);
+		binary_dwarf(&(*image)->binary);
 		any = true;
 	}
 	if (!any)
@@ -289,11 +271,7 @@ static void open_dwarf(struct annotator *annotator)
 
 static void annotator_release(struct annotator *annotator)
 {
-	ARRAY_EACH(image, annotator->view->images)
-		if (annotator->dwarf[(*image)->module])
-			debug_info_close(annotator->dwarf[(*image)->module]);
-	free(annotator->dwarf);
-	forget_objects(annotator);
+	objects_release(&annotator->objects);
 	map_release(&annotator->field_by_address);
 	names_release(&annotator->fields);
 	buffer_release(&annotator->scratch);
@@ -303,11 +281,9 @@ static void annotator_release(struct annotator *annotator)
 void annotate_write(FILE *out, const struct view *view, enum listing listing,
 		    const struct annotation *wanted)
 {
-	struct annotator annotator = {view, wanted, out};
+	struct annotator annotator = {.view = view, .wanted = wanted, .out = out};
 
 	timing_phase("write");
-	annotator.dwarf =
-		xcalloc(view->profile.modules.list.count + 1, sizeof(struct debug_info *));
 	if (wanted->lines)
 		open_dwarf(&annotator);
 	if (listing == LISTING_BRANCHES) {

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "view/view.h"
+#include "view/naming.h"
 
 enum listing {
 	LISTING_RECORDS,  /* the profile itself, with names after a lone # */
@@ -12,7 +12,7 @@ enum listing {
 };
 
 struct annotation {
-	bool demangle;
+	enum name_style style;
 	/* Each adds one more column for each address. */
 	bool vaddr, lines;
 };

@@ -2,8 +2,9 @@
 
 #include <math.h>
 
-#include "base/output.h"
+#include "base/io/output.h"
 #include "base/timing.h"
+#include "binary/symbol_name.h"
 #include "view/display.h"
 #include "view/naming.h"
 
@@ -29,25 +30,26 @@ static const struct image *twin_of(const struct image *image, const struct view 
 
 		if (image->has_file != twin->has_file)
 			continue;
-		if (image->has_file ? same_file(&image->file, &twin->file)
+		if (image->has_file ? same_file(&image->binary.file, &twin->binary.file)
 				    : !strcmp(key_of(image, view), key_of(twin, other)))
 			return twin;
 	}
 	return NULL;
 }
 
-static double overlap_of_runs(const struct image *old, const struct image *new,
-			      const struct view views[SIDES])
+static double overlap_of_ranges(const struct image *old, const struct image *new,
+				const struct view views[SIDES])
 {
 	double overlap = 0;
 
-	for (size_t i = 0, j = 0; i < old->runs.count && j < new->runs.count;) {
-		const struct code_run *a = &old->runs.items[i], *b = &new->runs.items[j];
-		int order = code_run_compare(a, b);
+	for (size_t i = 0, j = 0; i < old->ranges.count && j < new->ranges.count;) {
+		const struct code_range *a = &old->ranges.items[i], *b = &new->ranges.items[j];
+		int order = a->start != b->start ? COMPARE(a->start, b->start)
+						 : COMPARE(a->end, b->end);
 
 		if (!order)
-			overlap += fmin(percent(run_weight(a), views[SIDE_OLD].weight),
-					percent(run_weight(b), views[SIDE_NEW].weight));
+			overlap += fmin(percent(range_weight(a), views[SIDE_OLD].weight),
+					percent(range_weight(b), views[SIDE_NEW].weight));
 		i += order <= 0;
 		j += order >= 0;
 	}
@@ -60,23 +62,12 @@ static double overlap_of_runs(const struct image *old, const struct image *new,
  */
 static void put_lasting_name(struct buffer *out, const struct hot_function *hot)
 {
-	static const char *const marks[] = {".cold",  ".warm",	    ".org.",	   ".part.",
-					    ".isra.", ".lto_priv.", ".constprop.", ".localalias",
-					    ".llvm.", ".__part."};
-
 	if (!function_has_name(hot->function)) {
-		function_name_put(out, hot->image, hot->function, NAME_MANGLED);
+		display_name_of_function(out, hot->image, hot->function, NAME_MANGLED);
 		return;
 	}
-	struct span name = function_plain_name(hot->image, hot->function);
-
-	for (size_t i = 0; i < COUNT_OF(marks); i++) {
-		const char *mark = span_find(name, marks[i]);
-
-		if (mark && mark > name.at && mark[-1] != '.')
-			name.end = mark;
-	}
-	buffer_put_span(out, name);
+	buffer_put_span(
+		out, symbol_cut(function_plain_name(hot->image, hot->function), ~SUFFIX_COROUTINE));
 	buffer_put(out, hot->function->origin == ORIGIN_PLT_SLOT ? "@plt" : "");
 }
 
@@ -107,7 +98,7 @@ static double add_functions(struct diff *diff, enum side side, const struct view
 
 		if (number == diff->movements.count)
 			*ARRAY_PUSH(diff->movements) =
-				(struct movement){names_string(&diff->names, number)};
+				(struct movement){.name = names_string(&diff->names, number)};
 		diff->movements.items[number].shares[side] += share;
 		diff->movements.items[number].shares_by_name[side] += by_name ? share : 0;
 		left_out += by_name ? 0 : share;
@@ -132,16 +123,16 @@ static void complain_of_no_names(const struct image *image, enum side side, doub
 }
 
 static void add_side(struct diff *diff, const struct view views[SIDES], enum side side,
-		     enum matching matching)
+		     enum diff_by matching)
 {
 	const struct view *view = &views[side], *other = &views[!side];
 
 	ARRAY_EACH(each, view->images) {
 		const struct image *image = *each, *twin = twin_of(image, view, other);
 		bool by_address = twin && view->measure == other->measure &&
-				  (matching != MATCH_FUNCTION || !image->has_file);
+				  (matching != DIFF_BY_FUNCTION || !image->has_file);
 
-		if (by_address || matching == MATCH_ADDRESS)
+		if (by_address || matching == DIFF_BY_ADDRESS)
 			add_functions(diff, side, view, image, NAMESAKES_NONE);
 		else if (twin && image->has_file)
 			add_functions(diff, side, view, image, NAMESAKES_ALL);
@@ -151,7 +142,7 @@ static void add_side(struct diff *diff, const struct view views[SIDES], enum sid
 				add_functions(diff, side, view, image, NAMESAKES_SYMBOLS));
 		diff->by_address |= by_address;
 		if (by_address && side == SIDE_OLD)
-			diff->overlap += overlap_of_runs(image, twin, views);
+			diff->overlap += overlap_of_ranges(image, twin, views);
 	}
 }
 
@@ -169,20 +160,20 @@ static int larger_change_first(const void *left, const void *right)
 					   ((const struct movement *)right)->name);
 }
 
-/* Runs and plain samples have no addresses in common. */
-static void check_measures(const struct view views[SIDES], enum matching matching)
+/* Ranges and plain samples have no addresses in common. */
+static void check_measures(const struct view views[SIDES], enum diff_by matching)
 {
 	const char *old = measure_names[views[SIDE_OLD].measure];
 	const char *new = measure_names[views[SIDE_NEW].measure];
 
 	if (views[SIDE_OLD].measure == views[SIDE_NEW].measure)
 		return;
-	if (matching == MATCH_ADDRESS)
+	if (matching == DIFF_BY_ADDRESS)
 		die("%s and %s cannot be compared by address", old, new);
 	warning("comparing %s with %s", old, new);
 }
 
-void diff_init(struct diff *diff, const struct view views[SIDES], enum matching matching)
+void diff_init(struct diff *diff, const struct view views[SIDES], enum diff_by matching)
 {
 	timing_phase("compare");
 	*diff = (struct diff){0};
@@ -192,7 +183,7 @@ void diff_init(struct diff *diff, const struct view views[SIDES], enum matching 
 	check_measures(views, matching);
 	add_side(diff, views, SIDE_OLD, matching);
 	add_side(diff, views, SIDE_NEW, matching);
-	if (matching == MATCH_ADDRESS && !diff->by_address)
+	if (matching == DIFF_BY_ADDRESS && !diff->by_address)
 		die("the profiles are of different builds, which cannot be compared by address");
 	ARRAY_EACH(function, diff->movements) {
 		double shared = fmin(function->shares_by_name[SIDE_OLD],
@@ -212,8 +203,8 @@ static void put_movement(struct buffer *text, const struct movement *movement, u
 
 	buffer_printf(text, "%7.2f%% %7.2f%% %+8.2f  ", movement->shares[SIDE_OLD],
 		      movement->shares[SIDE_NEW], change_of(movement));
-	symbol_name_put(&name, movement->name, NAME_BRIEF);
-	name_put_fitted(text, buffer_span(&name), columns - (text->count - start));
+	display_name_of_symbol(&name, movement->name, NAME_BRIEF);
+	display_name_fit(text, buffer_span(&name), columns - (text->count - start));
 	buffer_put_char(text, '\n');
 	buffer_release(&name);
 }
@@ -237,12 +228,5 @@ void diff_write(FILE *out, const struct diff *diff, size_t rows)
 				      terminal.faint, terminal.plain);
 		put_movement(&text, &diff->movements.items[i], terminal.columns);
 	}
-	output_drain(out, &text);
-	buffer_release(&text);
-}
-
-void diff_release(struct diff *diff)
-{
-	names_release(&diff->names);
-	ARRAY_RELEASE(diff->movements);
+	output_drain_and_release(out, &text);
 }

@@ -5,10 +5,10 @@
 
 #include "view/execution.h"
 
-enum matching {
-	MATCH_AUTO,    /* by address where the code is the same, and elsewhere by function */
-	MATCH_ADDRESS, /* only the same code can overlap */
-	MATCH_FUNCTION,
+enum diff_by {
+	DIFF_BY_AUTO,	 /* by address where the code is the same, and elsewhere by function */
+	DIFF_BY_ADDRESS, /* only the same code can overlap */
+	DIFF_BY_FUNCTION,
 };
 
 enum side {
@@ -33,6 +33,5 @@ struct diff {
 
 /* The views must be weighed. Dies if most of either profile cannot be matched for want of names.
  */
-void diff_init(struct diff *diff, const struct view views[SIDES], enum matching matching);
+void diff_init(struct diff *diff, const struct view views[SIDES], enum diff_by matching);
 void diff_write(FILE *out, const struct diff *diff, size_t rows);
-void diff_release(struct diff *diff);

@@ -3,13 +3,13 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "base/cli.h"
 #include "base/escape.h"
+#include "base/io/output.h"
 
 struct figure figure_count(uint64_t count)
 {
 	struct figure figure = {""};
-	char digits[FORMAT_ROOM], *to = figure.text;
+	char digits[NUMBER_ROOM], *to = figure.text;
 	const char *end = format_decimal(digits, count);
 
 	for (const char *at = digits; at < end; at++) {
@@ -41,13 +41,6 @@ struct figure figure_percent(double share)
 	return figure;
 }
 
-void set_row_count(void *target, const char *value)
-{
-	cli_set_count(target, value);
-	if (!*(uint64_t *)target)
-		cli_reject(value, "a number above 0");
-}
-
 static bool is_set(const char *variable, const char *value)
 {
 	const char *found = getenv(variable);
@@ -64,26 +57,16 @@ struct terminal terminal_of(FILE *out)
 
 	if (wish && span_to_decimal(span_of(wish), &columns) && columns)
 		terminal.columns = (unsigned)MIN(columns, 1 << 16);
-	else if (!ioctl(fileno(out), TIOCGWINSZ, &window) && window.ws_col)
+	else if (!ioctl(output_descriptor(out), TIOCGWINSZ, &window) && window.ws_col)
 		terminal.columns = window.ws_col;
 	terminal.columns = MAX(terminal.columns, 60);
-	if (isatty(fileno(out)) && !is_set("NO_COLOR", NULL) && !is_set("TERM", "dumb"))
-		terminal = (struct terminal){true, terminal.columns, "\33[1m", "\33[2m", "\33[0m"};
+	if (isatty(output_descriptor(out)) && !is_set("NO_COLOR", NULL) && !is_set("TERM", "dumb"))
+		terminal = (struct terminal){.colour = true,
+					     .columns = terminal.columns,
+					     .bold = "\33[1m",
+					     .faint = "\33[2m",
+					     .plain = "\33[0m"};
 	return terminal;
-}
-
-void json_put_escaped(struct buffer *out, struct span text)
-{
-	buffer_put_char(out, '"');
-	for (const char *at = text.at; at < text.end; at++) {
-		if (*at == '"' || *at == '\\')
-			buffer_put_char(out, '\\');
-		if (*at == '<')
-			buffer_put(out, "\\u003c");
-		else
-			buffer_put_char(out, *at);
-	}
-	buffer_put_char(out, '"');
 }
 
 void xml_put_escaped(struct buffer *out, struct span text)
@@ -96,22 +79,11 @@ void xml_put_escaped(struct buffer *out, struct span text)
 	}
 }
 
-static void put_through(struct buffer *out, const char *text,
-			void (*put)(struct buffer *out, struct span text))
+void xml_put(struct buffer *out, const char *text)
 {
 	struct buffer escaped = {0};
 
 	escape_message(&escaped, span_of(text));
-	put(out, buffer_span(&escaped));
+	xml_put_escaped(out, buffer_span(&escaped));
 	buffer_release(&escaped);
-}
-
-void json_put(struct buffer *out, const char *text)
-{
-	put_through(out, text, json_put_escaped);
-}
-
-void xml_put(struct buffer *out, const char *text)
-{
-	put_through(out, text, xml_put_escaped);
 }

@@ -1,4 +1,4 @@
-/* Numbers and text as people, terminals, JSON and XML want them. */
+/* Numbers and text as people, terminals and XML want them. */
 #pragma once
 
 #include <stdio.h>
@@ -16,9 +16,6 @@ struct figure figure_size(uint64_t bytes);
 /* 12.3%, and "<0.1%" for a share that is not quite nothing. */
 struct figure figure_percent(double share);
 
-/* For --top: sets a uint64_t, which may not be 0. */
-void set_row_count(void *target, const char *value);
-
 struct terminal {
 	bool colour; /* only on a terminal, and not under NO_COLOR */
 	unsigned columns;
@@ -28,9 +25,6 @@ struct terminal {
 /* Output that is no terminal has 100 columns, unless $COLUMNS says otherwise. */
 struct terminal terminal_of(FILE *out);
 
-/* These take text that is escaped already (base/escape.h). The string is safe inside <script>. */
-void json_put_escaped(struct buffer *out, struct span text);
+/* The first takes text that is escaped already (base/escape.h), and the second any bytes. */
 void xml_put_escaped(struct buffer *out, struct span text);
-/* These take any bytes. */
-void json_put(struct buffer *out, const char *text);
 void xml_put(struct buffer *out, const char *text);

@@ -1,26 +1,20 @@
-/* Where a profile says that the program ran: by run, by function and by block of addresses. */
+/* Where a profile says that the program ran: by range, by function and by block of addresses. */
 #pragma once
 
 #include "view/view.h"
 
 enum {
-	RUN_LIMIT = 64 << 10 /* bytes; BOLT too takes a longer run for an error */
+	RANGE_LIMIT = 64 << 10 /* bytes; BOLT too takes a longer range for an error */
 };
 
 extern const char *const measure_names[MEASURES];
 
-/* The run that a record gives under that measure, in its module's offsets; else MODULE_NONE. */
-uint32_t record_run(const struct record *record, enum measure measure, struct code_run *run);
-
-/* Fills in the runs and weights. Open the images that matter first. */
+/* Fills in the ranges and weights. Open the images that matter first. */
 void view_weigh(struct view *view);
 
-/* By start and then end; fit for qsort. */
-int code_run_compare(const void *left, const void *right);
-
-static inline double run_weight(const struct code_run *run)
+static inline double range_weight(const struct code_range *range)
 {
-	return run->possible ? (double)run->count * (double)(run->end - run->start + 1) : 0;
+	return range->possible ? (double)range->count * (double)(range->end - range->start + 1) : 0;
 }
 
 /* `part` of `whole`, in percent; 0 of nothing. */
@@ -44,16 +38,16 @@ void image_add_hot_functions(const struct image *image, hot_function_list *list)
 /* The addresses from `index` times the block size up to the next block. */
 struct heat_block {
 	uint64_t index;
-	uint64_t count; /* of the runs that touch it */
+	uint64_t count; /* of the ranges that touch it */
 	double weight;	/* of their bytes that lie in it */
-	const struct code_run *hottest;
+	const struct code_range *hottest;
 };
 
 typedef ARRAY(struct heat_block) heat_block_list;
 
-/* Counts the part of `run` below `limit`. Runs must come in the order of their starts. */
-void blocks_add(heat_block_list *blocks, uint64_t block_size, const struct code_run *run,
-		uint64_t limit);
+/* Counts the part of `range` below `limit`. Ranges must come in the order of their starts. */
+void heat_blocks_add(heat_block_list *blocks, uint64_t block_size, const struct code_range *range,
+		     uint64_t limit);
 
 /* How much memory holds 99% of an image's execution. */
 struct footprint {
@@ -74,6 +68,6 @@ enum branch_grouping {
 	BY_SOURCE_AND_TARGET,
 };
 
-/* Traces summed over all else, the highest count first. Ranges have only `to` and `end`. */
-record_list profile_branches(const struct profile *profile, enum branch_grouping grouping);
-record_list profile_ranges(const struct profile *profile);
+/* Traces summed over all else, in address order. Ranges have only `to` and `end`. */
+record_list view_branches(const struct view *view, enum branch_grouping grouping);
+record_list view_ranges(const struct view *view);

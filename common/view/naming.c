@@ -1,30 +1,46 @@
 #include "view/naming.h"
 
 #include <ctype.h>
-#include <libiberty/demangle.h>
+#include <setjmp.h>
 
 #include "base/escape.h"
+#include "binary/demangler.h"
 
 enum {
-	DOT_LIMIT = 64
+	DOT_LIMIT = 64,
+	/* A symbol can refer back to its own parts, and so double in length every few bytes. */
+	DEMANGLED_LIMIT = 64 << 10,
 };
 
-static void put_piece(const char *piece, size_t length, void *out)
+struct demangling {
+	struct buffer *out;
+	size_t start;
+	jmp_buf too_long;
+};
+
+/* libiberty's callback demanglers allocate on the stack, so a jump may leave them. */
+static void put_piece(const char *piece, size_t length, void *context)
 {
-	buffer_put_span(out, (struct span){piece, piece + length});
+	struct demangling *demangling = context;
+
+	if (demangling->out->count - demangling->start + length > DEMANGLED_LIMIT)
+		longjmp(demangling->too_long, 1);
+	buffer_put_span(demangling->out, (struct span){piece, piece + length});
 }
 
 /* Rust goes first, since its older names are valid C++ names too. */
 static bool put_stem(struct buffer *out, const char *stem, int options)
 {
-	size_t start = out->count;
+	struct demangling demangling = {.out = out, .start = out->count};
 
-	if (rust_demangle_callback(stem, options, put_piece, out))
-		return true;
-	out->count = start;
-	if (cplus_demangle_v3_callback(stem, options, put_piece, out))
-		return true;
-	out->count = start;
+	if (!setjmp(demangling.too_long)) {
+		if (rust_demangle_callback(stem, options, put_piece, &demangling))
+			return true;
+		out->count = demangling.start;
+		if (cplus_demangle_v3_callback(stem, options, put_piece, &demangling))
+			return true;
+	}
+	out->count = demangling.start;
 	return false;
 }
 
@@ -45,7 +61,7 @@ static bool put_demangled(struct buffer *out, const char *name, int options)
 	return done;
 }
 
-void symbol_name_put(struct buffer *out, const char *name, enum name_style style)
+void display_name_of_symbol(struct buffer *out, const char *name, enum name_style style)
 {
 	int options = DMGL_ANSI | (style == NAME_FULL ? DMGL_PARAMS | DMGL_RET_DROP : 0);
 	bool mangled = name[0] == '_' && (name[1] == 'Z' || name[1] == 'R');
@@ -69,7 +85,7 @@ static size_t obscurity(const struct symbol *symbol)
 static const struct symbol *plainest_alias(const struct image *image,
 					   const struct function *function)
 {
-	const struct symbols *symbols = &image->functions.symbols;
+	const struct symbols *symbols = image->binary.functions.symbols;
 
 	if (function->symbol == SYMBOL_NONE)
 		return NULL;
@@ -90,21 +106,21 @@ struct span function_plain_name(const struct image *image, const struct function
 	return *name.at == '@' ? name : span_take_until(&name, '@');
 }
 
-void function_name_put(struct buffer *out, const struct image *image,
-		       const struct function *function, enum name_style style)
+void display_name_of_function(struct buffer *out, const struct image *image,
+			      const struct function *function, enum name_style style)
 {
 	uint64_t file_off;
 
 	if (!function_has_name(function)) {
 		buffer_printf(out, "[%s]", image->label.text);
-		if (function && elf_code_offset(&image->file, function->vaddr, &file_off))
+		if (function && elf_code_offset(&image->binary.file, function->vaddr, &file_off))
 			put_offset(out, file_off);
 		return;
 	}
 	const struct symbol *symbol = plainest_alias(image, function);
 	char *name = xspandup(function_plain_name(image, function));
 
-	symbol_name_put(out, name, style);
+	display_name_of_symbol(out, name, style);
 	free(name);
 	if (symbol && symbol->number > 1)
 		buffer_printf(out, "/%u", symbol->number);
@@ -112,30 +128,32 @@ void function_name_put(struct buffer *out, const struct image *image,
 		buffer_put(out, "@plt");
 }
 
-struct place view_place(const struct view *view, uint32_t module, uint64_t offset)
+struct named_address view_name_address(const struct view *view, uint32_t module, uint64_t offset)
 {
-	struct place place = {.image = view->by_module[module], .offset = offset};
+	struct named_address named = {.image = view->by_module[module], .offset = offset};
 
-	place.has_vaddr = place.image && place.image->has_file &&
-			  image_address(place.image, module, offset, &place.vaddr);
+	named.vaddr = named.image && named.image->has_file
+			      ? target_vaddr(&named.image->resolved.target, module, offset)
+			      : OUTSIDE;
 	const struct function *function =
-		place.has_vaddr ? image_function(place.image, place.vaddr) : NULL;
+		named.vaddr != OUTSIDE ? image_function(named.image, named.vaddr) : NULL;
 
 	if (function_has_name(function)) {
-		place.function = function;
-		place.offset = place.vaddr - function->vaddr;
+		named.function = function;
+		named.offset = named.vaddr - function->vaddr;
 	}
-	return place;
+	return named;
 }
 
-void place_put(struct buffer *out, const struct place *place, enum name_style style)
+void display_name_of_address(struct buffer *out, const struct named_address *named,
+			     enum name_style style)
 {
-	if (!place->image) {
+	if (!named->image) {
 		buffer_put_char(out, '-');
 		return;
 	}
-	function_name_put(out, place->image, place->function, style);
-	put_offset(out, place->offset);
+	display_name_of_function(out, named->image, named->function, style);
+	put_offset(out, named->offset);
 }
 
 /* std::vector<int, std::allocator<int> >::operator< becomes std::vector<>::operator<. */
@@ -176,7 +194,7 @@ static void put_without_middle(struct buffer *out, struct span name, size_t widt
 	buffer_put_span(out, (struct span){tail, name.end});
 }
 
-void name_put_fitted(struct buffer *out, struct span name, size_t width)
+void display_name_fit(struct buffer *out, struct span name, size_t width)
 {
 	struct buffer escaped = {0}, shorter = {0};
 

@@ -1,4 +1,5 @@
-/* Names for functions and places. They are raw: escape them for where they go. Owns libiberty. */
+/* People's names for functions and addresses. They are raw: escape them for where they go. Owns
+ * libiberty. */
 #pragma once
 
 #include "view/view.h"
@@ -10,7 +11,7 @@ enum name_style {
 };
 
 /* Any suffix, such as ".cold", is kept. */
-void symbol_name_put(struct buffer *out, const char *name, enum name_style style);
+void display_name_of_symbol(struct buffer *out, const char *name, enum name_style style);
 
 static inline bool function_has_name(const struct function *function)
 {
@@ -24,21 +25,21 @@ struct span function_plain_name(const struct image *image, const struct function
  * main, puts@plt, or helper/2 for the second local symbol of its name. Code with no name goes by
  * its module: [libc.so.6]+0x2a1c0 if the unwind tables know its start, and else [libc.so.6].
  */
-void function_name_put(struct buffer *out, const struct image *image,
-		       const struct function *function, enum name_style style);
+void display_name_of_function(struct buffer *out, const struct image *image,
+			      const struct function *function, enum name_style style);
 
-/* A place in the code. In no module, it has no image. */
-struct place {
+/* An address in the code. In no module, it has no image. */
+struct named_address {
 	const struct image *image;
 	const struct function *function; /* NULL unless it has a name */
 	uint64_t offset;		 /* into the function, or else as the record has it */
-	uint64_t vaddr;
-	bool has_vaddr;
+	uint64_t vaddr;			 /* OUTSIDE if it is not known */
 };
 
-struct place view_place(const struct view *view, uint32_t module, uint64_t offset);
+struct named_address view_name_address(const struct view *view, uint32_t module, uint64_t offset);
 /* main+0x1f, [libc.so.6]+0x2a1c7 or "-". */
-void place_put(struct buffer *out, const struct place *place, enum name_style style);
+void display_name_of_address(struct buffer *out, const struct named_address *named,
+			     enum name_style style);
 
 /* Escapes `name` and fits it into `width` columns, giving up template arguments first. */
-void name_put_fitted(struct buffer *out, struct span name, size_t width);
+void display_name_fit(struct buffer *out, struct span name, size_t width);

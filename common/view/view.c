@@ -1,59 +1,32 @@
 #include "view/view.h"
 
+#include "base/sort.h"
 #include "base/timing.h"
+#include "resolve/fit.h"
 
-struct named_binary {
-	const char *path, *debug_path;
-	bool used;
-};
-
-static ARRAY(struct named_binary) binaries;
-
-static void add_binary(void *target, const char *value)
-{
-	(void)target;
-	if (!binaries.count || binaries.items[binaries.count - 1].path)
-		*ARRAY_PUSH(binaries) = (struct named_binary){0};
-	binaries.items[binaries.count - 1].path = value;
-}
-
-static void add_debug_binary(void *target, const char *value)
-{
-	(void)target;
-	if (!binaries.count || binaries.items[binaries.count - 1].debug_path)
-		*ARRAY_PUSH(binaries) = (struct named_binary){0};
-	binaries.items[binaries.count - 1].debug_path = value;
-}
-
-const struct cli_option binaries_options[] = {
-	{'b', "binary", "BINARY", add_binary, NULL,
-	 "a program or library that was profiled (repeatable)"},
-	{0, "debug-binary", "FILE", add_debug_binary, NULL,
-	 "symbols and DWARF for the stripped BINARY before it"},
-	{0},
-};
-
-static struct image *image_of_binary(const struct named_binary *binary)
+static struct image *image_new(const struct view *view)
 {
 	struct image *image = xcalloc(1, sizeof(*image));
 
-	elf_file_open(&image->file, binary->path);
-	if (binary->debug_path)
-		elf_file_attach_debug(&image->file, binary->debug_path);
-	locate_debug_file(&image->file);
+	image->binary.names_exports = true;
+	image->resolved.profile = &view->profile;
+	return image;
+}
+
+static struct image *image_of_binary(const struct view *view, size_t index)
+{
+	struct image *image = image_new(view);
+
+	binary_open(&image->binary, view->settings->binaries.items[index], &view->settings->search);
 	image->named = image->has_file = true;
 	return image;
 }
 
 static void image_free(struct image *image)
 {
-	if (image->has_file) {
-		functions_release(&image->functions);
-		target_release(&image->target);
-		elf_file_release(&image->file);
-	}
-	ARRAY_RELEASE(image->runs);
-	free(image->why_no_file);
+	resolved_profile_release(&image->resolved);
+	binary_release(&image->binary);
+
 	free(image);
 }
 
@@ -75,102 +48,122 @@ static void assign(struct view *view, uint32_t module, struct image *image)
 	*ARRAY_PUSH(view->images) = image;
 }
 
-/* How well the binary fits a module that has records and that no other binary has taken. */
-static enum fit best_fit(const struct view *view, const double *counts, const struct image *image)
+/* How well the binary matches a module that has records and that no other binary has taken. */
+static enum match best_match(const struct view *view, const struct image *image)
 {
-	enum fit best = FIT_NONE;
+	enum match best = MATCH_NONE;
 	bool taken = false;
 
 	for (uint32_t module = 1; module <= module_count(view); module++) {
 		const struct module *found = modules_at(&view->profile.modules, module);
-		enum fit fit = counts[module] > 0 ? module_fit(found, &image->file) : FIT_NONE;
+		enum match match =
+			view->profile.by_module.items[module].count
+				? module_match(found, &image->binary.file, view->settings)
+				: MATCH_NONE;
 
-		if (fit > best) {
-			best = fit;
+		if (match > best) {
+			best = match;
 			taken = view->by_module[module];
 		}
 	}
-	return taken ? FIT_NONE : best;
+	return taken ? MATCH_NONE : best;
 }
 
-static void bind_image(struct view *view, struct image *image)
+/* Better matches choose first, so that one by name cannot take a module from one by path. */
+static void bind_binaries(struct view *view, bool *used, bool last_first)
 {
-	target_bind(&image->target, &view->profile, &image->file);
-	for (uint32_t module = 1; module <= module_count(view); module++)
-		if (target_owns(&image->target, module))
-			assign(view, module, image);
-}
+	size_t count = view->settings->binaries.count;
 
-/* Better fits choose first, so that a match by name cannot take a module from one by path. */
-static void bind_binaries(struct view *view, const double *counts, bool last_first)
-{
-	for (enum fit wanted = FIT_SURE; wanted >= FIT_NAME; wanted--) {
-		for (size_t i = 0; i < binaries.count; i++) {
-			struct named_binary *binary =
-				&binaries.items[last_first ? binaries.count - 1 - i : i];
-			struct image *image = image_of_binary(binary);
+	for (enum match wanted = MATCH_SURE; wanted >= MATCH_NAME; wanted--) {
+		for (size_t i = 0; i < count; i++) {
+			size_t index = last_first ? count - 1 - i : i;
+			struct image *image = image_of_binary(view, index);
 
-			if (best_fit(view, counts, image) == wanted) {
-				bind_image(view, image);
-				binary->used = true;
-			}
-			if (!image->module)
+			if (best_match(view, image) != wanted) {
 				image_free(image);
+				continue;
+			}
+			resolve_on_binary(&image->resolved, &image->binary, view->settings);
+			ARRAY_EACH(module, image->resolved.target.modules)
+				assign(view, module->number, image);
+			used[index] = true;
 		}
 	}
 }
 
-static void load(struct view *view, char **operands, bool last_binary_first)
+/* A record may have a count of 0, and its modules still need images. */
+static void count_records(struct view *view)
 {
-	ARRAY_EACH(binary, binaries)
-		if (!binary->path)
-			die_usage("--debug-binary '%s' belongs to no -b",
-				  printable(binary->debug_path));
-	*view = (struct view){0};
-	profile_load(&view->profile, operands);
-	timing_phase("binaries");
-	double *counts = xcalloc(module_count(view) + 1, sizeof(*counts));
-
-	/* A record may have a count of 0, and its modules still need images. */
+	for (uint32_t module = 1; module <= module_count(view); module++)
+		if (view->profile.by_module.items[module].count && !view->by_module[module])
+			assign(view, module, image_new(view));
 	ARRAY_EACH(record, view->profile.records) {
-		counts[record->from_module] += MAX((double)record->count, 0.5);
-		counts[record->to_module] += MAX((double)record->count, 0.5);
+		struct image *ends[] = {view->by_module[record->from_module],
+					view->by_module[record->to_module]};
+		double count = MAX((double)record->count, 0.5);
+
+		for (size_t i = 0; i < COUNT_OF(ends); i++) {
+			if (ends[i]) {
+				ends[i]->count += count;
+				view->count += count;
+			}
+		}
 	}
-	view->by_module = xcalloc(module_count(view) + 1, sizeof(struct image *));
-	bind_binaries(view, counts, last_binary_first);
-	for (uint32_t module = 1; module <= module_count(view); module++) {
-		if (counts[module] > 0 && !view->by_module[module])
-			assign(view, module, xcalloc(1, sizeof(struct image)));
-		if (view->by_module[module])
-			view->by_module[module]->count += counts[module];
-	}
-	free(counts);
 }
 
-static void require_binaries_used(const struct view *view)
+/* Contexts cover one binary and traces all, so to a view the traces are the richer. */
+static enum record_type choose_records(const struct view *view, unsigned present)
 {
-	ARRAY_EACH(binary, binaries) {
-		if (binary->used)
+	if (view->settings->records == RECORD_ANY && present & RECORDS_OF(RECORD_TRACE))
+		present &= ~RECORDS_OF(RECORD_CONTEXT);
+	return records_choose(present, view->settings->records);
+}
+
+static void choose_measure(struct view *view)
+{
+	enum record_type wanted = view->settings->records;
+	unsigned with_ranges = 0, with_branches = 0;
+
+	ARRAY_EACH(record, view->profile.records) {
+		struct record trace = record_as_trace(record);
+
+		with_ranges |= trace.range == RANGE_TO_END ? RECORDS_OF(record->type) : 0;
+		with_branches |= kind_has_branch(trace.kind) ? RECORDS_OF(record->type) : 0;
+	}
+	view->branches = choose_records(view, with_branches);
+	view->measured = choose_records(view, with_ranges);
+	view->measure = view->measured == RECORD_IP ? MEASURE_SAMPLES : MEASURE_BYTES;
+	if (view->measured != RECORD_ANY)
+		return;
+	if (view->branches == RECORD_ANY && wanted != RECORD_ANY)
+		die("the profile has no %s records", record_type_names[wanted]);
+	view->measured = view->branches == RECORD_ANY ? RECORD_LOAD : view->branches;
+	view->measure = view->branches == RECORD_ANY ? MEASURE_LOADS : MEASURE_BRANCHES;
+}
+
+void views_bind(struct view *views, size_t count)
+{
+	const struct resolve_settings *settings = views->settings;
+	bool *used = xcalloc(settings->binaries.count, sizeof(*used));
+
+	timing_phase("binaries");
+	for (struct view *view = views; view < views + count; view++) {
+		view->by_module = xcalloc(module_count(view) + 1, sizeof(struct image *));
+		bind_binaries(view, used, view > views);
+		count_records(view);
+		choose_measure(view);
+	}
+	for (size_t i = 0; i < settings->binaries.count; i++) {
+		if (used[i])
 			continue;
-		struct image *image = image_of_binary(binary);
+
+		struct image *image = image_of_binary(&views[count - 1], i);
 
 		/* This dies with the cause, unless the binary merely came second. */
-		target_bind(&image->target, &view->profile, &image->file);
-		die("'%s' fits the same module as another -b", printable(binary->path));
+		resolve_on_binary(&image->resolved, &image->binary, settings);
+		die("'%s' fits the same module as another -b", printable(image->binary.file.path));
 	}
-}
-
-void view_load(struct view *view, char **operands)
-{
-	load(view, operands, false);
-	require_binaries_used(view);
-}
-
-void view_load_pair(struct view *old, char **old_operands, struct view *new, char **new_operands)
-{
-	load(old, old_operands, false);
-	load(new, new_operands, true);
-	require_binaries_used(new);
+	free(used);
 }
 
 void view_require_records(const struct view *view)
@@ -179,47 +172,47 @@ void view_require_records(const struct view *view)
 		die("the profile has no records in any module");
 }
 
-void view_release(struct view *view)
-{
-	ARRAY_EACH(image, view->images)
-		image_free(*image);
-	ARRAY_RELEASE(view->images);
-	free(view->by_module);
-	profile_release(&view->profile);
-}
-
-struct binding {
+struct finding {
 	struct image *image;
-	const struct view *view;
+	const struct resolve_settings *settings;
 };
 
-static void bind_located(void *context)
+static void find_file(void *context)
 {
-	const struct binding *binding = context;
-	struct image *image = binding->image;
+	const struct finding *finding = context;
+	struct image *image = finding->image;
 
-	target_bind_module(&image->target, &binding->view->profile, &image->file, image->module);
+	resolve_on_found_binary(&image->resolved, image->module, &image->binary, finding->settings);
+	image->has_file = true;
 }
 
-static void find_file(struct image *image, const struct view *view)
+/* Whether it has 1% of the records or more. */
+static bool matters(const struct image *image, const struct view *view)
 {
-	struct failure why;
-
-	if (locate_module(modules_at(&view->profile.modules, image->module), &image->file, &why)) {
-		image->has_file = attempt(bind_located, &(struct binding){image, view}, &why);
-		if (!image->has_file)
-			elf_file_release(&image->file);
-	}
-	if (!image->has_file)
-		image->why_no_file = xstrdup(why.message);
+	return 100 * image->count >= view->count;
 }
 
 void image_open(struct image *image, const struct view *view)
 {
-	if (!image->named)
-		find_file(image, view);
-	if (image->has_file)
-		functions_load(&image->functions, &image->file, STRIPPED_EXPORTED);
+	struct failure why;
+
+	if (!image->named && !attempt(find_file, &(struct finding){image, view->settings}, &why)) {
+		image->why_no_file = xstrdup(why.message);
+		resolved_profile_release(&image->resolved);
+		binary_release(&image->binary);
+	}
+	if (!image->has_file)
+		return;
+	binary_functions(&image->binary);
+	ARRAY_APPEND(image->sections, image->binary.file.sections);
+	ARRAY_KEEP(section, image->sections,
+		   section->flags & SHF_EXECINSTR && section->flags & SHF_ALLOC &&
+			   section->vaddr + section->size > section->vaddr);
+	ARRAY_SORT_BY(image->sections, vaddr);
+	ARRAY_EACH(section, image->sections)
+		image->code_size += section->size;
+	if (image->named || matters(image, view))
+		fit_check(&image->resolved, view->settings, false);
 }
 
 void view_open_images(struct view *view)
@@ -230,37 +223,18 @@ void view_open_images(struct view *view)
 
 void view_warn_of_missing_files(const struct view *view)
 {
-	double total = 0;
-
 	ARRAY_EACH(image, view->images)
-		total += (*image)->count;
-	ARRAY_EACH(image, view->images)
-		if ((*image)->why_no_file && 100 * (*image)->count >= total)
+		if ((*image)->why_no_file && matters(*image, view))
 			warning("no names for %s: %s", (*image)->label.text, (*image)->why_no_file);
-}
-
-bool image_address(const struct image *image, uint32_t module, uint64_t offset, uint64_t *address)
-{
-	*address = offset;
-	return !image->has_file || target_vaddr(&image->target, module, offset, address);
 }
 
 const struct function *image_function(const struct image *image, uint64_t address)
 {
-	return function_at(&image->functions, address);
-}
-
-uint64_t image_code_size(const struct image *image)
-{
-	uint64_t size = 0;
-
-	ARRAY_EACH(section, image->file.sections)
-		size += section_is_code(section) ? section->size : 0;
-	return size;
+	return function_at(&image->binary.functions, address);
 }
 
 const char *image_path(const struct image *image, const struct view *view)
 {
-	return image->has_file ? image->file.path
+	return image->has_file ? image->binary.file.path
 			       : modules_at(&view->profile.modules, image->module)->path;
 }

@@ -2,17 +2,11 @@
  */
 #pragma once
 
-#include "binary/functions.h"
-#include "fold/load.h"
-#include "match/locate.h"
-#include "match/target.h"
+#include "resolve/resolved_profile.h"
 
-/* -b and --debug-binary, which here may be repeated. */
-extern const struct cli_option binaries_options[];
-#define VIEW_OPTIONS binaries_options, match_options, locate_options, operand_options
-
-/* Straight-line code from `start` to `end`, both included. A plain sample is a run of one byte. */
-struct code_run {
+/* Straight-line code from `start` to `end`, both included. A plain sample is a range of one byte.
+ */
+struct code_range {
 	uint64_t start, end, count;
 	bool possible; /* false if it leaves its function or is too long, as after an interrupt */
 };
@@ -25,56 +19,53 @@ struct image {
 	bool named;   /* by -b */
 	bool has_file;
 	char *why_no_file; /* NULL until image_open() has failed */
-	struct elf_file file;
-	struct target target;
-	struct functions functions;
+	struct binary binary;
+	struct resolved_profile resolved;   /* after image_open(); at once if it is `named` */
+	ARRAY(struct elf_section) sections; /* of code, in address order; after image_open() */
+	uint64_t code_size;
+
 	/* Filled by view_weigh(). */
-	ARRAY(struct code_run) runs; /* distinct, by start and then end */
+	ARRAY(struct code_range) ranges; /* distinct, by start and then end */
 	double weight;
 };
 
 /* What stands for execution: the first of these that the profile has. */
 enum measure {
-	MEASURE_BYTES,	  /* each run's count times its length */
+	MEASURE_BYTES,	  /* each range's count times its length */
 	MEASURE_SAMPLES,  /* plain samples */
-	MEASURE_BRANCHES, /* arrivals by branches, when no run is known */
+	MEASURE_BRANCHES, /* arrivals by branches, when no range is known */
 	MEASURE_LOADS,
 	MEASURES,
 };
 
+/* It starts zeroed but for its first two members. It, and all made of it, last until the exit. */
 struct view {
+	const struct resolve_settings *settings;
 	struct profile profile;
 	ARRAY(struct image *) images;
 	struct image **by_module; /* NULL for MODULE_NONE and for modules with no records */
-	/* Filled by view_weigh(). */
+	double count;		  /* of all the images */
 	enum measure measure;
-	double weight;
+	enum record_type measured, branches; /* the types that give the measure, and the branches */
+	double weight;			     /* after view_weigh() */
 };
 
-/* Reads the operands and binds the -b binaries. Dies if one of those has no samples. */
-void view_load(struct view *view, char **operands);
-/* A binary need fit only one of the two. If both fit both, the first is old and the last new. */
-void view_load_pair(struct view *old, char **old_operands, struct view *new, char **new_operands);
+/*
+ * Gives the modules of one view, or of an old and a new one, their images. Dies if a -b binary has
+ * samples in neither. If two fit both, the first is old and the last new.
+ */
+void views_bind(struct view *views, size_t count);
 /* Dies if the profile has only tallies. */
 void view_require_records(const struct view *view);
-void view_release(struct view *view);
 
-/* Looks for the file, unless -b named it, and reads its functions. */
+/* Looks for the file, unless -b named it, reads its functions, and warns of a misfit. */
 void image_open(struct image *image, const struct view *view);
 void view_open_images(struct view *view);
 /* Says once which modules with 1% of the records or more will go without names, and why. */
 void view_warn_of_missing_files(const struct view *view);
 
-/* False for an offset that is not in the code of the image's file. */
-bool image_address(const struct image *image, uint32_t module, uint64_t offset, uint64_t *address);
 /* NULL if there is none, or no file. */
 const struct function *image_function(const struct image *image, uint64_t address);
-static inline bool section_is_code(const struct elf_section *section)
-{
-	return section->flags & SHF_EXECINSTR && section->flags & SHF_ALLOC && section->size;
-}
 
-/* The bytes in the file's executable sections. */
-uint64_t image_code_size(const struct image *image);
 /* The file's path, or else the recorded one. */
 const char *image_path(const struct image *image, const struct view *view);

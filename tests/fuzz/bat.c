@@ -1,5 +1,5 @@
 /* BOLT's address translation note. */
-#include "binary/bat.h"
+#include "bolt/bat.h"
 #include "fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -3,6 +3,6 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	fuzz_reader(data, size, FORMAT_COUNTED);
+	fuzz_reader(data, size, INPUT_COUNTED);
 	return 0;
 }

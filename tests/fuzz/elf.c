@@ -1,107 +1,121 @@
-/* An ELF file, through all that pa-emit and pa-report do with one, under a profile that hits it all
- * over. */
-#include "base/parallel.h"
-#include "binary/instruction.h"
+/*
+ * An ELF file with its DWARF, through each output format and pa-report's assessment, under a
+ * profile that hits it all over.
+ */
 #include "bolt/assess.h"
-#include "bolt/emit.h"
+#include "format/output_formats.h"
 #include "fuzz.h"
-#include "match/mismatch.h"
+#include "resolve/fit.h"
 
 enum {
 	BYTES_SAMPLED = 256 /* of each segment */
 };
 
 struct trial {
-	char *image;
-	size_t size;
-	struct elf_file file;
+	const char *path;
+	uint8_t choice;
+	struct binary binary;
 	struct profile profile;
-	struct target target;
-	struct emit_settings settings;
-	struct result result;
+	struct resolved_profile resolved;
+	struct output output;
 };
 
 static void sample_segment(struct profile *profile, const struct elf_segment *segment)
 {
 	for (uint64_t i = 0; i < BYTES_SAMPLED; i++) {
-		uint64_t at = segment->vaddr + i;
+		uint64_t at = segment->vaddr + i,
+			 elsewhere = segment->vaddr + i * 7 % BYTES_SAMPLED;
+		struct stack_frame callers[] = {{1, elsewhere}, {1, at}};
 		struct record record = {
-			.count = 1, .from = at, .from_module = 1, .type = RECORD_IP};
+			.count = 1 + i % 5, .from = at, .from_module = 1, .type = RECORD_IP};
 
-		profile_add(profile, &record);
+		record_table_add(&profile->records, &record);
 		record.type = RECORD_LOAD;
 		record.data = at + i % 3 * 0x1000;
-		profile_add(profile, &record);
+		record_table_add(&profile->records, &record);
 		record.type = RECORD_TRACE;
 		record.to_module = 1;
-		record.to = segment->vaddr + i * 7 % BYTES_SAMPLED;
-		record.run = i % 9 ? RUN_TO_END : RUN_UNKNOWN;
+		record.to = elsewhere;
+		record.range = i % 9 ? RANGE_TO_END : RANGE_UNKNOWN;
 		record.end = i % 9 ? record.to + i % 23 : 0;
-		profile_add(profile, &record);
+		record_table_add(&profile->records, &record);
+		record.type = RECORD_CONTEXT;
+		record.range = record.end = 0;
+		record.stack = stacks_add(&profile->stacks,
+					  &(frame_list){.items = callers, .count = 1 + i % 2});
+		record.kind = KIND_BRANCH;
+		record_table_add(&profile->records, &record);
+		record.kind = KIND_RANGE;
+		record.from = record.to = elsewhere;
+		record_table_add(&profile->records, &record);
 	}
 }
 
-static void open_file(void *context)
+static void resolve(struct trial *trial)
 {
-	struct trial *trial = context;
+	struct resolve_settings settings = RESOLVE_SETTINGS_INIT;
+	const struct elf_file *file = &trial->binary.file;
 
-	elf_file_open_memory(&trial->file, "input", trial->image, trial->size);
-	modules_append(&trial->profile.modules, span_of(SPACE_VADDR), &trial->file.id, span_of(""));
-	for (size_t i = 0; i < MIN(trial->file.segments.count, 4); i++)
-		if (trial->file.segments.items[i].executable)
-			sample_segment(&trial->profile, &trial->file.segments.items[i]);
+	elf_file_open(&trial->binary.file, trial->path);
+	modules_append(&trial->profile.modules, span_of(SPACE_VADDR), &file->id, span_of(""));
+	for (size_t i = 0; i < MIN(file->segments.count, 4); i++)
+		if (file->segments.items[i].executable)
+			sample_segment(&trial->profile, &file->segments.items[i]);
 	profile_canonicalize(&trial->profile);
-	target_bind_module(&trial->target, &trial->profile, &trial->file, 1);
+	profile_index_modules(&trial->profile);
+	trial->resolved.profile = &trial->profile;
+	resolve_on_binary(&trial->resolved, &trial->binary, &settings);
+	fit_check(&trial->resolved, &settings, false);
 }
 
-static void emit(void *context)
+/* Three bits of the choice are for the format, two for the records, and three for variants. */
+static void try_choice(void *context)
 {
+	static const enum record_type types[] = {RECORD_TRACE, RECORD_IP, RECORD_CONTEXT,
+						 RECORD_ANY};
 	static FILE *nowhere;
 	struct trial *trial = context;
+	struct output *output = &trial->output;
+	enum record_type wanted = types[trial->choice >> 3 & 3];
+	const struct output_format *format =
+		(trial->choice & 4 ? compiler_formats : post_link_formats) + (trial->choice & 3);
 
+	if (format == compiler_formats && trial->choice & 128)
+		format = output_format_named(compiler_formats, "extbinary");
+	trial->binary.names_exports = wanted == RECORD_ANY;
+	resolve(trial);
+	if (wanted == RECORD_ANY) {
+		profile_assess(&trial->resolved);
+		return;
+	}
 	if (!nowhere)
 		nowhere = fopen("/dev/null", "we");
-	emit_study_binary(&trial->result, &trial->settings, &trial->file);
-	emit_place_profile(&trial->result, &trial->settings, &trial->profile, &trial->target);
-	emit_write(nowhere, &trial->result, &trial->settings);
-}
-
-static void assess(void *context)
-{
-	struct trial *trial = context;
-
-	functions_load(&trial->result.functions, &trial->file, STRIPPED_EXPORTED);
-	instruction_require_machine(&trial->file);
-	profile_assess(&trial->profile, &trial->target, &trial->result.functions);
+	output->format = format;
+	output->bolt.settings =
+		(struct bolt_settings){.impute = trial->choice & 32, .allow_stripped = true};
+	output->generator.settings =
+		(struct generate_settings){.raw_contexts = trial->choice & 32,
+					   .merge_cold = trial->choice & 64,
+					   .gcov_version = trial->choice >> 5 & 3,
+					   .no_preinliner = trial->choice & 32,
+					   .max_depth = UINT64_MAX};
+	format->back_end->study(output, &trial->binary, false);
+	format->back_end->build(output, &trial->resolved, wanted);
+	format->write(nowhere, output);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	static const struct emit_settings ways[] = {
-		{EMIT_FDATA, EMIT_TRACES, .impute = true, .allow_stripped = true},
-		{EMIT_FDATA, EMIT_IPS},
-		{EMIT_PREAGG, EMIT_TRACES},
-		{EMIT_PREAGG_LEGACY, EMIT_TRACES},
-		{EMIT_CALLGRAPH, EMIT_TRACES},
-	};
-	struct trial trial = {memcpy(xmalloc(size), data, size), size};
+	/* A byte that ELF leaves unused makes the choice, so that each input costs only one. */
+	struct trial trial = {.path = fuzz_file(data, size),
+			      .choice = size > EI_PAD ? data[EI_PAD] : 0};
 	struct failure failure;
 
-	quiet = true;
-	jobs_wanted = 1;
-	mismatch_options[0].set(mismatch_options[0].target, "100");
-	if (attempt(open_file, &trial, &failure)) {
-		/* A byte that ELF leaves unused picks the way, so that each input costs only one.
-		 */
-		size_t way = data[EI_PAD] % (COUNT_OF(ways) + 1);
-
-		trial.settings = ways[way % COUNT_OF(ways)];
-		attempt(way < COUNT_OF(ways) ? emit : assess, &trial, &failure);
-	}
-	emit_release(&trial.result);
-	target_release(&trial.target);
+	fuzz_quietly();
+	attempt(try_choice, &trial, &failure);
+	output_release(&trial.output);
+	resolved_profile_release(&trial.resolved);
 	profile_release(&trial.profile);
-	elf_file_release(&trial.file);
-	free(trial.image);
+	binary_release(&trial.binary);
 	return 0;
 }

@@ -1,5 +1,5 @@
 /* fdata. Its sum is the same whether it spills or not, and reads back as itself. */
-#include "fold/fdata_sum.h"
+#include "format/fdata.h"
 #include "readers.h"
 
 struct fdata_trial {
@@ -28,7 +28,7 @@ static char *sum_of(const void *data, size_t size, size_t limit)
 	if (attempt(sum_input, &trial, &failure)) {
 		FILE *out = open_memstream(&text, &length);
 
-		fdata_write_sum(out, &trial.sum);
+		fdata_write(out, &trial.sum);
 		fclose(out);
 	}
 	input_release(&trial.in);
@@ -48,7 +48,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	char *sum = sum_of(data, size, 0);
 
-	require_equal(sum, sum_of(data, size, ledger_limit_for(0)));
+	require_equal(sum, sum_of(data, size, record_table_limit_for(0)));
 	if (sum)
 		require_equal(sum, sum_of(sum, strlen(sum), 0));
 	free(sum);

@@ -1,5 +1,5 @@
 /* The input is .debug_line, and the string sections too. */
-#include "binary/line_table.h"
+#include "binary/dwarf/line_table.h"
 #include "fuzz.h"
 
 /* Every address of a sequence has a row at or before it. */
@@ -23,7 +23,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct span bytes = {(const char *)data, (const char *)data + size};
 	struct line_table table = {0};
 
-	if (!line_table_read(&table, &(struct line_sections){bytes, bytes, bytes, 1}, 0))
+	if (!line_table_read(&table,
+			     &(struct line_sections){.lines = bytes,
+						     .line_strings = bytes,
+						     .strings = bytes,
+						     .lowest_code = 1},
+			     0))
 		check_lookups(&table);
 	line_table_release(&table);
 	return 0;

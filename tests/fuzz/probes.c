@@ -37,8 +37,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (!divider)
 		return -1;
 
-	struct probe_sections sections = {
-		{bytes.at, divider}, {divider + 5, bytes.end}, place_most};
+	struct probe_sections sections = {.functions = {bytes.at, divider},
+					  .probes = {divider + 5, bytes.end},
+					  .place = place_most};
 
 	if (!probe_table_read(&table, &sections))
 		check_numbers(&table);

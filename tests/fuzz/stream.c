@@ -3,6 +3,6 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	fuzz_reader(data, size, FORMAT_STREAM);
+	fuzz_reader(data, size, INPUT_STREAM);
 	return 0;
 }

@@ -5,7 +5,7 @@ load ../programs
 PATH=/usr/lib/llvm-22/bin:$PATH
 
 same_lines() {
-	diff <(sort "$1") <(sort "$2")
+	[ -s "$1" ] && sort "$1" | diff - <(sort "$2")
 }
 
 # agrees_everywhere COMPILER ARGUMENT...: every block of the program is perf2bolt's.
@@ -120,7 +120,7 @@ corpus_case() {
 	write-perf-data -o perf.data trace.txt
 	perf2bolt -p perf.data -o want --profile-format=yaml app
 	pa-perf2bolt -p perf.data -o got --profile-format=yaml app
-	diff <(grep -v profile-origin want) <(grep -v profile-origin got)
+	grep -v profile-origin want | diff - <(grep -v profile-origin got)
 }
 
 @test "lld puts the functions of our call graph together" {
@@ -161,7 +161,7 @@ corpus_case() {
 	corpus_case sqlite
 	pa-perf2bolt "$recorded/binary" -p "$recorded/perf.data" -o fdata
 	optimises "$recorded/binary" fdata faster --reorder-functions=cdsort --split-functions
-	cmp <(./faster 1) <("$recorded/binary" 1)
+	./faster 1 | cmp - <("$recorded/binary" 1)
 	corpus_case bolted
 	pa-perf2bolt "$recorded/binary" -p "$recorded/perf.data" -o fdata
 	optimises "$recorded/original" fdata faster

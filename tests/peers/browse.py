@@ -4,6 +4,9 @@
 Usage: browse.py FILE
 
     move JS, click JS   the pointer goes to the [x, y] that the expression gives
+    double JS, tap JS   a double click or a touch there
+    wheel JS            Ctrl and the wheel there, to zoom in
+    size WIDTH HEIGHT   of the window
     type TEXT           into whatever has the focus
     key NAME            such as Enter or +
     answer TEXT         what to say to prompts from now on
@@ -24,6 +27,8 @@ from typing import Any, Optional
 FLAGS = """--headless --remote-debugging-pipe --disable-gpu --disable-quic --no-first-run
     --disable-background-networking --disable-component-update --disable-sync
     --window-size=1400,900""".split()
+CLICKS = {"move": 0, "click": 1, "double": 2}
+CTRL, TAB = 2, 9
 
 
 class Browser:
@@ -89,22 +94,34 @@ class Browser:
             sys.exit(f"{expression}: {result['result']}")
         return result["result"].get("value")
 
-    def point(self, expression: str, *actions: str) -> None:
+    def point(self, expression: str, clicks: int = 0) -> None:
         x, y = self.evaluate(expression)
         self.call("Input.dispatchMouseEvent", type="mouseMoved", x=x, y=y)
-        for action in actions:
-            self.call("Input.dispatchMouseEvent", type=action, x=x, y=y, button="left",
-                      clickCount=1)
+        for count in range(1, clicks + 1):
+            for action in "mousePressed", "mouseReleased":
+                self.call("Input.dispatchMouseEvent", type=action, x=x, y=y, button="left",
+                          clickCount=count)
 
     def step(self, verb: str, argument: str) -> None:
-        if verb == "move":
-            self.point(argument)
-        elif verb == "click":
-            self.point(argument, "mousePressed", "mouseReleased")
+        if verb in CLICKS:
+            self.point(argument, CLICKS[verb])
+        elif verb == "wheel":
+            x, y = self.evaluate(argument)
+            self.call("Input.dispatchMouseEvent", type="mouseWheel", x=x, y=y, deltaX=0,
+                      deltaY=-120, modifiers=CTRL)
+        elif verb == "tap":
+            x, y = self.evaluate(argument)
+            self.call("Input.dispatchTouchEvent", type="touchStart", touchPoints=[{"x": x, "y": y}])
+            self.call("Input.dispatchTouchEvent", type="touchEnd", touchPoints=[])
+        elif verb == "size":
+            width, height = map(int, argument.split())
+            self.call("Emulation.setDeviceMetricsOverride", width=width, height=height,
+                      deviceScaleFactor=1, mobile=False)
         elif verb == "type":
             self.call("Input.insertText", text=argument)
         elif verb == "key":
-            self.call("Input.dispatchKeyEvent", type="keyDown", key=argument)
+            self.call("Input.dispatchKeyEvent", type="keyDown", key=argument,
+                      windowsVirtualKeyCode=TAB * (argument == "Tab"))
         elif verb == "answer":
             self.answer = argument
         elif verb == "print":

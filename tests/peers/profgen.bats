@@ -15,22 +15,42 @@ record() {
 	pa-unwind -q -b "$BINARY" -o chains.pa chains.txt
 }
 
-# agree INPUT OUR-OPTION... -- THEIR-OPTION...: both tools write the same bytes.
-agree() {
+# generate INPUT OUR-OPTION... -- THEIR-OPTION...: makes `got` and `want`.
+generate() {
 	local input=$1 ours=()
 	shift
 	while [[ $1 != -- ]]; do
 		ours+=("$1")
 		shift
 	done
-	llvm-profgen --binary "$BINARY" --perfscript "$input.txt" --format text \
-		--infer-missing-frames=0 -o want "${@:2}"
+	llvm-profgen --binary "$BINARY" --perfscript "$input.txt" -o want "${@:2}"
 	pa-profgen -q -b "$BINARY" -o got "${ours[@]}" "$input.pa"
+}
+
+# With the same words: both tools write the same text.
+agree() {
+	generate "$@" --format text
 	[ "$(wc -l <want)" -gt 10 ]
 	diff -u want got
 }
 
+# LLVM reads the same profile, summary and flags from both.
+agree_as_extbinary() {
+	generate "$1" -f extbinary "${@:2}"
+	for side in want got; do
+		{
+			llvm-profdata merge --sample --text $side -o -
+			llvm-profdata show --sample --detailed-summary --function=none $side
+			llvm-profdata show --sample --show-sec-info-only $side | grep -o 'Flags.*'
+		} >$side.read
+	done
+	diff -u want.read got.read
+}
+
 agree_in_every_form() {
+	agree_as_extbinary flat --
+	agree_as_extbinary chains --
+	agree_as_extbinary chains --raw-contexts -- "${RAW[@]}"
 	agree flat --
 	agree flat -f counters -- --skip-symbolization
 	agree chains -f counters -- --skip-symbolization
@@ -51,6 +71,13 @@ calculator_agrees() {
 @test "the saved answers for squares are llvm-profgen's" {
 	"$SQUARES/refresh" .
 	for answer in "$SQUARES"/*.prof "$SQUARES"/*.counters; do
+		diff -u "$answer" "${answer##*/}"
+	done
+}
+
+@test "the saved answers for AArch64 are llvm-profgen's" {
+	"$FIXTURES/arm/refresh" .
+	for answer in "$FIXTURES"/arm/*.prof "$FIXTURES"/arm/*.counters; do
 		diff -u "$answer" "${answer##*/}"
 	done
 }
@@ -113,6 +140,94 @@ calculator_agrees() {
 
 @test "clang, pseudo probes with no DWARF" {
 	calculator_agrees clang -g0 -fpseudo-probe-for-profiling -funique-internal-linkage-names
+}
+
+@test "clang 14, whose probes have addresses" {
+	build_calculator clang-14 -fpseudo-probe-for-profiling -funique-internal-linkage-names
+	record calculator
+	agree flat --
+	agree chains --raw-contexts -- "${RAW[@]}"
+}
+
+@test "clang, split DWARF in the object files or in a package" {
+	for version in 4 5; do
+		clang -O2 -g -gdwarf-$version -gsplit-dwarf=single -c "$PROGRAMS"/calculator/*.c
+		clang -o calculator ./*.o
+		record calculator
+		agree flat --
+		llvm-dwp -e calculator -o calculator.dwp
+		rm ./*.o
+		agree flat --
+		rm calculator.dwp
+	done
+}
+
+@test "tail calls are restored to contexts as by llvm-profgen" {
+	clang -O2 -g -fno-omit-frame-pointer -mno-omit-leaf-frame-pointer -fpseudo-probe-for-profiling \
+		-o tail-calls "$PROGRAMS/tail-calls.c"
+	record tail-calls
+	agree_in_every_form
+	agree chains --raw-contexts --no-tail-calls -- "${RAW[@]}" --infer-missing-frames=0
+	run -1 grep 'second:[0-9]* @ work' got
+	agree chains --raw-contexts -- "${RAW[@]}"
+	grep '@ first:[0-9]* @ second:[0-9]* @ work]' got
+	grep '@ indirect:[0-9]* @ second:[0-9]* @ work]' got
+}
+
+@test "-f binary is llvm-profgen's" {
+	build_calculator clang -fdebug-info-for-profiling
+	record calculator
+	generate flat -f binary -- --format binary
+	cmp want got
+}
+
+# objects OPTION...: the sums of parser.c's object. With probes, clang does not always repeat itself.
+objects() {
+	for _ in 1 2 3 4; do
+		clang -O2 -g "$@" -c -o - "$PROGRAMS/calculator/parser.c" | sha1sum
+	done | sort -u
+}
+
+@test "clang makes the same code from our extbinary as from llvm-profgen's" {
+	while read -ra flags; do
+		build_calculator clang "${flags[@]}"
+		record calculator
+		objects "${flags[@]}" >plain.sums
+		for form in 'flat --' 'chains --' "chains --raw-contexts -- ${RAW[*]}"; do
+			read -ra words <<<"$form"
+			generate "${words[0]}" -f extbinary "${words[@]:1}"
+			objects "${flags[@]}" -fprofile-sample-use=want >want.sums
+			objects "${flags[@]}" -fprofile-sample-use=got >got.sums
+			grep -xFf want.sums got.sums
+			run -1 grep -xFf plain.sums got.sums
+		done
+	done <<-'END'
+		-fdebug-info-for-profiling
+		-fdebug-info-for-profiling -mllvm -enable-fs-discriminator
+		-fpseudo-probe-for-profiling -funique-internal-linkage-names
+	END
+}
+
+@test "clang applies counts to the body of a coroutine" {
+	flags=(-std=c++20 -O2 -g -fdebug-info-for-profiling "$PROGRAMS/coroutine.cpp")
+	clang++ "${flags[@]}" -static-libstdc++ -o coroutine
+	step-trace 7 ./coroutine | without_chains | pa-profgen -q -b coroutine -o app.prof
+	clang++ "${flags[@]}" -fprofile-sample-use=app.prof -Rpass-analysis=sample-profile -c 2>remarks
+	line=$(grep -n 'the hot line' "$PROGRAMS/coroutine.cpp" | cut -d: -f1)
+	grep -E "coroutine.cpp:$line:.*Applied [1-9][0-9]{3,} samples" remarks
+}
+
+@test "DWARF without the functions' first lines gets a message that names the flag" {
+	build_calculator clang -gline-tables-only
+	record calculator
+	ends_with 0 'add -fdebug-info-for-profiling' pa-profgen -b calculator flat.pa
+	clang -O2 -gline-tables-only -o collatz "$PROGRAMS/collatz.c"
+	pa-record -q -o perf.data -- ./collatz
+	refuses 'add -fdebug-info-for-profiling' pa-profgen -b collatz perf.data
+	build_calculator clang -gline-tables-only -fdebug-info-for-profiling
+	record calculator
+	pa-profgen -b calculator flat.pa 2>warnings >/dev/null
+	run -1 grep -e -fdebug-info warnings
 }
 
 @test "with pa-brstack --kernel, interrupted runs count as they do for llvm-profgen" {

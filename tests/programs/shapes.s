@@ -144,6 +144,68 @@ bare:	inc %eax			# +0
 bare_label:
 	jmp leaf			# +2
 
+# A case that cannot happen leads just past the end, and the table goes on after it.
+	function sparse
+	lea 3f(%rip), %rdx		# +0
+	movslq (%rdx,%rdi,4), %rax	# +7
+	add %rdx, %rax			# +b
+	jmp *%rax			# +e
+1:	inc %eax			# +10
+2:	inc %eax			# +12
+	ret				# +14
+4:
+	end sparse
+
+	.section .rodata
+	.p2align 3
+3:	.long 1b - 3b, 4b - 3b, 2b - 3b
+	.text
+
+# Hand-written code keeps constants after it. BOLT ignores a function with such padding, unless an
+# instruction names an address in it.
+	.macro with_table name, load, gap=0
+	function \name
+	\load
+	je 1f
+	inc %eax
+1:	jmp leaf
+	end \name
+	.fill \gap, 1, 0x90
+.L\name:	.long 7, 1, 2, 3
+	.endm
+
+	with_table table_apart, "lea .Ltable_apart(%rip), %rdx", 5
+	with_table table_close, "lea .Ltable_close(%rip), %rdx"
+	with_table table_loaded, "add .Ltable_loaded+4(%rip), %eax"
+	with_table table_unused, "nop"
+	with_table table_lent, "nop"
+	with_table table_borrowing, "lea .Ltable_lent(%rip), %rdx"
+	.if BASE
+	with_table table_absolute, "mov $.Ltable_absolute, %edx", 3
+	with_table table_absolute_close, "mov $.Ltable_absolute_close, %edx"
+	with_table table_indexed, "add .Ltable_indexed(,%rdi,4), %eax", 3
+	.endif
+
+# BOLT leaves this one alone in a static program.
+	.section .init, "ax"
+	.globl _init
+	function _init
+	je 1f
+	inc %eax
+1:	ret
+	end _init
+	.text
+
+# glibc's return from a signal handler: it has no size, and its unwind entry starts a byte early.
+	.p2align 4, 0xcc
+	.cfi_startproc
+	nop
+	.type __restore_rt, @function
+__restore_rt:
+	mov $15, %eax
+	jmp leaf
+	.cfi_endproc
+
 # Only fixed-address code can have this form.
 	.if BASE
 	function absolute

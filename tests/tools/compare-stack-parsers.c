@@ -7,8 +7,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "read/lines.h"
-#include "read/stack.h"
+#include "recording/lines.h"
+#include "recording/perf_script/brstack.h"
 
 enum {
 	DEPTH = 6,
@@ -78,18 +78,18 @@ static struct span make_line(struct buffer *line)
 	return (struct span){line->items + TEXT_MARGIN, line->items + end};
 }
 
-static bool same_entry(const struct entry *a, const struct entry *b)
+static bool same_entry(const struct branch_entry *a, const struct branch_entry *b)
 {
 	return a->from == b->from && a->to == b->to && a->kind == b->kind &&
 	       a->mispredicted == b->mispredicted && a->wrong_path == b->wrong_path;
 }
 
-static bool twin_agrees(struct span text, const char *stop, const struct entry *entries,
+static bool twin_agrees(struct span text, const char *stop, const struct branch_entry *entries,
 			size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
 		struct entry_files files;
-		struct entry entry;
+		struct branch_entry entry;
 
 		if (!entry_take(&text, &entry, &files) || !same_entry(&entry, &entries[i]))
 			return false;
@@ -102,7 +102,7 @@ static bool twin_agrees(struct span text, const char *stop, const struct entry *
 
 int main(int argc, char **argv)
 {
-	stack_scanner *scan = stack_vector_scanner();
+	brstack_scanner *scan = brstack_vector_scanner();
 	struct buffer line = {0};
 	uint64_t taken = 0;
 
@@ -113,7 +113,7 @@ int main(int argc, char **argv)
 	state = strtoull(argv[1], NULL, 10);
 	for (uint64_t lines = strtoull(argv[2], NULL, 10); lines--;) {
 		struct span text = make_line(&line);
-		struct entry entries[2 * DEPTH], *out = entries;
+		struct branch_entry entries[2 * DEPTH], *out = entries;
 		const char *stop = scan(text, &out);
 
 		if (!twin_agrees(text, stop, entries, (size_t)(out - entries)))

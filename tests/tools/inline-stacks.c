@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "binary/debug_info.h"
-#include "binary/debug_link.h"
+#include "binary/dwarf/debug_info.h"
+#include "binary/locate.h"
 
 static void print_stack(struct debug_info *info, uint64_t vaddr)
 {
@@ -22,6 +22,7 @@ static void print_stack(struct debug_info *info, uint64_t vaddr)
 
 int main(int argc, char **argv)
 {
+	const struct file_search search = {0};
 	struct elf_file file;
 	char text[32];
 
@@ -29,8 +30,8 @@ int main(int argc, char **argv)
 	if (argc != 2)
 		die_usage("name one binary");
 	elf_file_open(&file, argv[1]);
-	debug_link_follow(&file);
-	struct debug_info *info = debug_info_open(&file);
+	locate_debug_file(&file, &search);
+	struct debug_info *info = debug_info_open(&file, &search);
 
 	while (fgets(text, sizeof(text), stdin))
 		print_stack(info, strtoull(text, NULL, 16));

@@ -21,13 +21,13 @@ enum {
 	JIT = -2,
 };
 
-struct place {
+struct named_address {
 	int module;
 	uint64_t offset;
 };
 
 struct branch {
-	struct place from, to;
+	struct named_address from, to;
 	bool mispredicted, wrong_path;
 };
 
@@ -129,15 +129,15 @@ static void replace_process(struct process *process, const struct process *paren
 		exec_program(process);
 }
 
-static struct place random_place(void)
+static struct named_address random_place(void)
 {
 	uint64_t roll = below(40);
 	int module = roll == 0 ? KERNEL : roll == 1 ? JIT : roll < 30 ? 0 : (int)(roll % MODULES);
 
-	return (struct place){module, TEXT_OFFSET + 0x100 * below(TEXT_SIZE / 0x100)};
+	return (struct named_address){module, TEXT_OFFSET + 0x100 * below(TEXT_SIZE / 0x100)};
 }
 
-static void print_place(const struct place *place)
+static void print_place(const struct named_address *place)
 {
 	if (place->module < 0)
 		printf("?");
@@ -170,14 +170,14 @@ static void print_expected(const struct branch *stack, size_t depth)
 	}
 }
 
-static uint64_t address_of(const struct process *process, const struct place *place)
+static uint64_t address_of(const struct process *process, const struct named_address *place)
 {
 	if (place->module >= 0)
 		return process->bases[place->module] + place->offset;
 	return (place->module == KERNEL ? 0xffffffff9a000000 : 0x7e0000000000) + place->offset;
 }
 
-static void print_end(const struct process *process, const struct place *place)
+static void print_end(const struct process *process, const struct named_address *place)
 {
 	printf("%#" PRIx64, address_of(process, place));
 	if (has("dso"))

@@ -12,8 +12,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/input.h"
-#include "binary/instruction.h"
+#include "base/io/input.h"
+#include "binary/arch/x86.h"
 
 enum {
 	STACK_DEPTH = 16,
@@ -128,8 +128,7 @@ static bool was_taken_branch(uint64_t from, uint64_t to)
 
 	peek(from, &code[0]);
 	peek(from + 8, &code[1]);
-	struct instruction instruction =
-		instruction_decode(EM_X86_64, (const uint8_t *)code, sizeof(code), from);
+	struct instruction instruction = x86_decode((const uint8_t *)code, sizeof(code), from);
 
 	return flow_is_branch(instruction.flow) &&
 	       (!flow_is_conditional(instruction.flow) || to != from + instruction.length);

@@ -7,10 +7,10 @@
 #include <sys/stat.h>
 #include <zstd.h>
 
-#include "base/cli.h"
+#include "base/io/output.h"
 #include "base/names.h"
-#include "base/output.h"
-#include "read/recording.h"
+#include "cli/cli.h"
+#include "format/input_formats.h"
 
 /* perf's own numbers, and the kernel's newest. */
 enum {
@@ -105,7 +105,8 @@ static void put_padded(struct buffer *out, struct span text)
 
 static size_t begin_record(struct buffer *out, uint32_t type, uint16_t misc)
 {
-	put(out, &(struct perf_event_header){type, misc}, sizeof(struct perf_event_header));
+	put(out, &(struct perf_event_header){.type = type, .misc = misc},
+	    sizeof(struct perf_event_header));
 	return out->count - sizeof(struct perf_event_header);
 }
 
@@ -181,7 +182,7 @@ static void put_frames(struct buffer *out, const struct batch *batch, const stru
 		put_word(out, batch->frames.items[sample->first_frame + i].address);
 }
 
-static void put_branch(struct buffer *out, const struct entry *entry)
+static void put_branch(struct buffer *out, const struct branch_entry *entry)
 {
 	bool untaken = entry->kind == KIND_UNTAKEN;
 	bool extended = entry->kind >= KIND_FAULT_ALGN && entry->kind < KIND_ARM64_FIQ;
@@ -251,7 +252,7 @@ static void add_sample(const struct batch *batch, const struct sample *sample, u
 	put_word_if(out, type & PERF_SAMPLE_ID, id_of(writer));
 	put_word_if(out, type & PERF_SAMPLE_STREAM_ID, id_of(writer));
 	put_word_if(out, type & PERF_SAMPLE_CPU, 0);
-	put_word(out, 1000);
+	put_word(out, sample->period ? sample->period : 1000);
 	if (group)
 		put_counters(out, event);
 	if (type & PERF_SAMPLE_CALLCHAIN)
@@ -297,7 +298,10 @@ static void add_mapping(const struct mapping_event *mapping)
 			put_half(out, mapping->id.size);
 			put_id(out, &mapping->id);
 		} else {
-			put(out, (uint64_t[]){8, mapping->inode, 0}, 24);
+			put_half(out, mapping->stamp.major);
+			put_half(out, mapping->stamp.minor);
+			put_word(out, mapping->stamp.inode);
+			put_word(out, mapping->stamp.generation);
 		}
 		put_pair(out, is_data ? PROT_READ : PROT_READ | PROT_EXEC, MAP_PRIVATE);
 	}
@@ -357,7 +361,8 @@ static void read_text(const char *path)
 	struct input in;
 
 	input_open(&in, path);
-	recording_read(&in, format_of(&in, FORMAT_SCRIPT), &(struct stages){.follow = add_events});
+	recording_read(&in, input_format_of(&in, INPUT_AUTO, INPUT_SCRIPT),
+		       &(struct input_settings){0}, &(struct stages){.follow = add_events});
 	input_release(&in);
 }
 
@@ -570,11 +575,11 @@ static void save(char *path, struct buffer *bytes)
 int main(int argc, char **argv)
 {
 	static const struct cli cli = {
-		"write-perf-data",
-		"[OPTION]... [FILE]",
-		"Write perf script's text as a perf.data.",
-		"write-perf-data --cpus 4 -o perf.data trace.txt",
-		{options},
+		.name = "write-perf-data",
+		.synopsis = "[OPTION]... [FILE]",
+		.summary = "Write perf script's text as a perf.data.",
+		.example = "write-perf-data --cpus 4 -o perf.data trace.txt",
+		.options = options,
 	};
 	static struct sink *sinks;
 	static struct buffer file;

@@ -1,0 +1,17 @@
+/* Which unit or scope each address belongs to. */
+#pragma once
+
+#include "base/memory.h"
+
+/* The addresses from `start` up to `end`. */
+struct claim {
+	uint64_t start, end;
+	size_t owner;
+};
+
+typedef ARRAY(struct claim) claim_list;
+
+/* Makes the claims sorted and disjoint. Where they overlap, the first or last owner wins. */
+void claims_settle(claim_list *claims, bool last_wins);
+/* After that. NULL if nobody claims the address. */
+const struct claim *claims_find(const claim_list *claims, uint64_t vaddr);

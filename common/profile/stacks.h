@@ -1,0 +1,38 @@
+/* Call stacks, each kept once and known by a number. Their frames may be in any modules. */
+#pragma once
+
+#include "base/names.h"
+
+struct stack_frame {
+	uint32_t module; /* MODULE_NONE, with offset 0, for a frame that could not be placed */
+	uint64_t offset;
+};
+
+typedef ARRAY(struct stack_frame) frame_list; /* outermost first */
+
+enum {
+	STACK_EMPTY = 0
+};
+
+/* It starts zeroed. */
+struct stacks {
+	struct names packed; /* stack N is string N - 1 */
+};
+
+uint32_t stacks_add(struct stacks *stacks, const frame_list *frames);
+/* The frame `depth` calls in from the outermost; false past the innermost. */
+bool stacks_frame(const struct stacks *stacks, uint32_t number, size_t depth,
+		  struct stack_frame *frame);
+
+/* One more than the highest number. */
+static inline size_t stacks_count(const struct stacks *stacks)
+{
+	return stacks->packed.texts.count + 1;
+}
+
+/* These two return the new number of each old one, for the caller to free. */
+
+/* Adds those of `part` to `sum`. `modules` gives each module's number there; NULL for the same. */
+uint32_t *stacks_add_all(struct stacks *sum, const struct stacks *part, const uint32_t *modules);
+/* Gives the modules new numbers, and puts the stacks in the order of their frames. */
+uint32_t *stacks_canonicalize(struct stacks *stacks, const uint32_t *modules);

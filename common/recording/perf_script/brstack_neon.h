@@ -1,0 +1,82 @@
+/* The AArch64 half of brstack_vector.c. brstack_avx2.h says what each function does. */
+#pragma once
+
+#include <arm_neon.h>
+
+#include "recording/event.h"
+
+#define VECTOR_CODE
+
+/* NEON is part of the architecture. */
+static inline bool processor_has_vectors(void)
+{
+	return true;
+}
+
+static inline size_t first_bit(uint64_t bits)
+{
+	return bits ? (size_t)__builtin_ctzll(bits) : 64;
+}
+
+static inline uint32_t low_bits(uint32_t bits, size_t count)
+{
+	return count < 32 ? bits & ((1U << count) - 1) : bits;
+}
+
+/* NEON cannot gather one bit from each byte, but adding neighbours three times over does it. */
+static inline uint32_t gather_bits(uint8x16_t low, uint8x16_t high)
+{
+	uint8x16_t weights = vreinterpretq_u8_u64(vdupq_n_u64(0x8040201008040201));
+	uint8x16_t sums = vpaddq_u8(vandq_u8(low, weights), vandq_u8(high, weights));
+
+	sums = vpaddq_u8(sums, sums);
+	return vgetq_lane_u32(vreinterpretq_u32_u8(vpaddq_u8(sums, sums)), 0);
+}
+
+static inline int8x16_t load_bytes(const char *at)
+{
+	return vld1q_s8((const int8_t *)at);
+}
+
+static inline uint32_t slash_bytes(const char *at)
+{
+	int8x16_t slash = vdupq_n_s8('/');
+
+	return gather_bits(vceqq_s8(load_bytes(at), slash), vceqq_s8(load_bytes(at + 16), slash));
+}
+
+static inline uint32_t blank_bytes(const char *at)
+{
+	int8x16_t space = vdupq_n_s8(' ');
+
+	return gather_bits(vcleq_s8(load_bytes(at), space), vcleq_s8(load_bytes(at + 16), space));
+}
+
+static inline uint32_t differing_bytes(const char *a, const char *b)
+{
+	return ~gather_bits(vceqq_s8(load_bytes(a), load_bytes(b)),
+			    vceqq_s8(load_bytes(a + 16), load_bytes(b + 16)));
+}
+
+/* Above 15 for a byte that is no digit. */
+static inline uint8x16_t nibbles_before(const char *end, size_t count)
+{
+	static const uint64_t window[4] = {0, 0, UINT64_MAX, UINT64_MAX};
+	uint8x16_t text = vld1q_u8((const uint8_t *)end - 16);
+	uint8x16_t digits = vsubq_u8(text, vdupq_n_u8('0'));
+	uint8x16_t letters = vqaddq_u8(vsubq_u8(text, vdupq_n_u8('a')), vdupq_n_u8(10));
+
+	return vandq_u8(vbslq_u8(vcleq_u8(digits, vdupq_n_u8(9)), digits, letters),
+			vld1q_u8((const uint8_t *)window + count));
+}
+
+static inline bool convert_addresses(const char *from_end, size_t from_digits, const char *to_end,
+				     size_t to_digits, struct branch_entry *entry)
+{
+	uint8x16_t from = nibbles_before(from_end, from_digits);
+	uint8x16_t to = nibbles_before(to_end, to_digits);
+
+	vst1q_u8((uint8_t *)entry,
+		 vrev64q_u8(vsliq_n_u8(vuzp2q_u8(from, to), vuzp1q_u8(from, to), 4)));
+	return vmaxvq_u8(vorrq_u8(from, to)) < 16;
+}

@@ -1,0 +1,43 @@
+/* The ranges and branches of a resolved profile that llvm-profgen would keep, by their callers. */
+#pragma once
+
+#include "resolve/resolved_profile.h"
+
+enum {
+	EXTERNAL_ADDRESS = 1, /* stands for any address that is no instruction of the binary */
+	CALLERS_LIMIT = 1024, /* in one context record */
+};
+
+/*
+ * Whether both are instructions, and `first` can run on to `last`. As in llvm-profgen's
+ * rangeCrossUncondBranch(), an indirect jump does not stand in the way.
+ */
+static inline bool range_is_possible(struct instruction_map *code, uint64_t first, uint64_t last)
+{
+	return instruction_map_reaches(code, first, last,
+				       FLOWS_OF(FLOW_CALL) | FLOWS_OF(FLOW_INDIRECT_CALL) |
+					       FLOWS_OF(FLOW_JUMP) | FLOWS_OF(FLOW_RETURN));
+}
+
+/* What ran under one list of callers. */
+struct sample_counter {
+	ARRAY(uint64_t) callers; /* call instructions, outermost first */
+	pair_list ranges, branches;
+};
+
+void sample_counter_release(struct sample_counter *counter);
+
+/* It starts zeroed. */
+struct counts {
+	enum record_type source; /* of `counters` */
+	bool has_contexts;	 /* otherwise there is one counter, with no callers */
+	ARRAY(struct sample_counter) counters;
+	struct map by_callers; /* to the number of a counter, from 1 */
+	pair_list ips;	       /* plain samples, each a range of one instruction */
+};
+
+/* Takes the richest `usable` records, or the `wanted` ones; dies if there are none. `flat` sums
+ * contexts. */
+void counts_gather(struct counts *counts, const struct resolved_profile *resolved, unsigned usable,
+		   enum record_type wanted, bool flat);
+void counts_release(struct counts *counts);

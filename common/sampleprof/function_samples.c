@@ -1,0 +1,329 @@
+#include "sampleprof/function_samples.h"
+
+#include <math.h>
+
+#include "base/search.h"
+#include "base/sort.h"
+#include "profile/record.h"
+
+/* Opens a gap at `index`, and gives a pointer to it. */
+#define ARRAY_INSERT(array, index)                                        \
+	((void)ARRAY_PUSH(array),                                         \
+	 memmove((array).items + (index) + 1, (array).items + (index),    \
+		 ((array).count - 1 - (index)) * sizeof(*(array).items)), \
+	 (array).items + (index))
+#define ARRAY_REMOVE(array, index)                                    \
+	memmove((array).items + (index), (array).items + (index) + 1, \
+		(--(array).count - (index)) * sizeof(*(array).items))
+
+static void clear_counts(struct function_samples *node)
+{
+	ARRAY_EACH(line, node->lines)
+		KEYED_RELEASE(line->targets);
+	ARRAY_RELEASE(node->lines);
+	node->total = node->head = node->attributes = 0;
+	node->counted = false;
+}
+
+void sample_tree_release(struct sample_tree *tree)
+{
+	ARRAY_EACH(node, tree->nodes) {
+		clear_counts(*node);
+		KEYED_RELEASE((*node)->children);
+		free(*node);
+	}
+	ARRAY_RELEASE(tree->nodes);
+	KEYED_RELEASE(tree->root.children);
+}
+
+static samples_list attached_nodes(const struct sample_tree *tree)
+{
+	const struct function_samples *node = &tree->root;
+	samples_list list = {0};
+
+	for (size_t next = 0; node; node = next < list.count ? list.items[next++] : NULL)
+		ARRAY_EACH(child, node->children)
+			*ARRAY_PUSH(list) = child->node;
+	return list;
+}
+
+void samples_sort_children(struct function_samples *node)
+{
+	if (node->children.count < 2)
+		return;
+	ARRAY_SORT_BY(node->children, hash);
+	KEYED_RENEW(node->children);
+}
+
+void sample_tree_sort(struct sample_tree *tree)
+{
+	samples_sort_children(&tree->root);
+	ARRAY_EACH(node, tree->nodes)
+		samples_sort_children(*node);
+}
+
+samples_list sample_tree_breadth_first(struct sample_tree *tree)
+{
+	sample_tree_sort(tree);
+	return attached_nodes(tree);
+}
+
+/* As FunctionSamples::getCallSiteHash(), which is all that LLVM tells two children apart by. */
+static uint64_t child_hash(uint64_t site, const struct source_function *function)
+{
+	return function->guid + 33 * (site << 32 | site >> 32);
+}
+
+struct function_samples *samples_find_child(const struct function_samples *parent, uint64_t site,
+					    const struct source_function *function)
+{
+	const struct sample_child *child = KEYED_FIND(parent->children, child_hash(site, function));
+
+	return child ? child->node : NULL;
+}
+
+static void attach(struct function_samples *parent, uint64_t site, struct function_samples *node)
+{
+	node->parent = parent;
+	node->site = site;
+	KEYED_ADD(parent->children, (struct sample_child){child_hash(site, node->function), node});
+}
+
+struct function_samples *samples_child(struct sample_tree *tree, struct function_samples *parent,
+				       uint64_t site, const struct source_function *function)
+{
+	struct function_samples *node = samples_find_child(parent, site, function);
+
+	if (!node) {
+		node = xcalloc(1, sizeof(*node));
+		node->function = function;
+		*ARRAY_PUSH(tree->nodes) = node;
+		attach(parent, site, node);
+	}
+	return node;
+}
+
+void samples_detach(struct function_samples *node)
+{
+	struct sample_child *entry =
+		KEYED_FIND(node->parent->children, child_hash(node->site, node->function));
+
+	KEYED_REMOVE(node->parent->children, entry);
+}
+
+void samples_move_counts(struct function_samples *to, struct function_samples *from)
+{
+	if (!from->counted)
+		return;
+	if (!to->counted) {
+		to->attributes = from->attributes;
+		from->heir = to;
+	}
+	to->counted = true;
+	to->total = count_add(to->total, from->total);
+	to->head = count_add(to->head, from->head);
+	ARRAY_EACH(line, from->lines) {
+		samples_add_to_line(to, line->location, line->count);
+		ARRAY_EACH(target, line->targets)
+			samples_add_target(to, line->location, target->callee, target->count);
+	}
+	clear_counts(from);
+}
+
+void samples_graft(struct function_samples *parent, uint64_t site, struct function_samples *node)
+{
+	struct function_samples *twin = samples_find_child(parent, site, node->function);
+
+	if (!twin) {
+		attach(parent, site, node);
+		return;
+	}
+	samples_move_counts(twin, node);
+	ARRAY_EACH(child, node->children)
+		samples_graft(twin, child->node->site, child->node);
+	KEYED_RELEASE(node->children);
+}
+
+struct sample_line *samples_line(struct function_samples *node, uint64_t location)
+{
+	size_t index = ARRAY_COUNT_BELOW(node->lines, location, location);
+
+	node->counted = true;
+	if (index == node->lines.count || node->lines.items[index].location != location)
+		*ARRAY_INSERT(node->lines, index) = (struct sample_line){.location = location};
+	return &node->lines.items[index];
+}
+
+void samples_add_to_line(struct function_samples *node, uint64_t location, uint64_t count)
+{
+	struct sample_line *line = samples_line(node, location);
+
+	line->count = count_add(line->count, count);
+}
+
+static struct call_target *find_target(const struct sample_line *line,
+				       const struct source_function *callee)
+{
+	return line ? KEYED_FIND(line->targets, (uintptr_t)callee) : NULL;
+}
+
+void samples_add_target(struct function_samples *node, uint64_t location,
+			const struct source_function *callee, uint64_t count)
+{
+	struct sample_line *line = samples_line(node, location);
+	struct call_target *target = find_target(line, callee);
+
+	if (target)
+		target->count = count_add(target->count, count);
+	else
+		KEYED_ADD(line->targets, (struct call_target){callee, count});
+}
+
+uint64_t count_share(uint64_t count, double share)
+{
+	return share >= 1 ? count : (uint64_t)round((double)count * share);
+}
+
+void samples_add_share(struct function_samples *to, const struct function_samples *from,
+		       double share)
+{
+	to->counted = true;
+	weight_add(&to->total, count_share(from->total, share));
+	ARRAY_EACH(line, from->lines) {
+		samples_add_to_line(to, line->location, count_share(line->count, share));
+		ARRAY_EACH(target, line->targets)
+			samples_add_target(to, line->location, target->callee,
+					   count_share(target->count, share));
+	}
+}
+
+uint64_t samples_remove_target(struct function_samples *node, uint64_t location,
+			       const struct source_function *callee)
+{
+	struct sample_line *line = ARRAY_FIND(node->lines, location, location);
+	struct call_target *target = find_target(line, callee);
+	uint64_t lost = target ? MIN(target->count, line->count) : 0;
+
+	if (target)
+		KEYED_REMOVE(line->targets, target);
+	if (line && !(line->count -= lost)) {
+		size_t index = (size_t)(line - node->lines.items);
+
+		KEYED_RELEASE(line->targets);
+		ARRAY_REMOVE(node->lines, index);
+	}
+	return lost;
+}
+
+void samples_raise_lines(struct function_samples *node)
+{
+	ARRAY_EACH(line, node->lines) {
+		uint64_t calls = 0;
+
+		ARRAY_EACH(target, line->targets)
+			calls = count_add(calls, target->count);
+		line->count = MAX(line->count, calls);
+	}
+}
+
+uint64_t samples_entries(const struct function_samples *node)
+{
+	if (node->head)
+		return node->head;
+	if (node->lines.count && node->lines.items[0].count)
+		return node->lines.items[0].count;
+	return node->total > 0;
+}
+
+uint64_t samples_call_weight(const struct function_samples *node)
+{
+	const struct call_target *target =
+		find_target(ARRAY_FIND(node->parent->lines, location, node->site), node->function);
+	uint64_t entries = samples_entries(node);
+
+	return target ? MAX(target->count, entries) : entries;
+}
+
+static int compare_names(const struct source_function *a, const struct source_function *b)
+{
+	return a == b ? 0 : strcmp(a->name, b->name);
+}
+
+static size_t depth_of(const struct function_samples *node)
+{
+	size_t depth = 0;
+
+	for (; node->parent; node = node->parent)
+		depth++;
+	return depth;
+}
+
+/* Of two different nodes at one depth, by the outermost call in which they differ. */
+static int compare_cousins(const struct function_samples *a, const struct function_samples *b)
+{
+	while (a->parent != b->parent) {
+		a = a->parent;
+		b = b->parent;
+	}
+	return a->site != b->site ? COMPARE(a->site, b->site)
+				  : compare_names(a->function, b->function);
+}
+
+static int compare_records(const void *left, const void *right)
+{
+	const struct function_samples *a = *(struct function_samples *const *)left,
+				      *b = *(struct function_samples *const *)right;
+
+	if (a->total != b->total)
+		return COMPARE(b->total, a->total);
+
+	size_t a_depth = depth_of(a), b_depth = depth_of(b);
+
+	for (size_t depth = a_depth; depth > b_depth; depth--)
+		a = a->parent;
+	for (size_t depth = b_depth; depth > a_depth; depth--)
+		b = b->parent;
+	return a == b ? COMPARE(a_depth, b_depth) : compare_cousins(a, b);
+}
+
+samples_list samples_in_order(const struct sample_tree *tree, bool nested)
+{
+	samples_list nodes = attached_nodes(tree);
+
+	ARRAY_KEEP(node, nodes, (*node)->counted && (!nested || samples_is_top(*node)));
+	ARRAY_SORT(nodes, compare_records);
+	return nodes;
+}
+
+static int compare_siblings(const void *left, const void *right)
+{
+	return compare_cousins(*(struct function_samples *const *)left,
+			       *(struct function_samples *const *)right);
+}
+
+samples_list children_in_order(const struct function_samples *node)
+{
+	samples_list children = {0};
+
+	ARRAY_EACH(child, node->children)
+		*ARRAY_PUSH(children) = child->node;
+	ARRAY_SORT(children, compare_siblings);
+	return children;
+}
+
+static int compare_targets(const void *left, const void *right)
+{
+	const struct call_target *a = left, *b = right;
+
+	return a->count != b->count ? COMPARE(b->count, a->count)
+				    : compare_names(a->callee, b->callee);
+}
+
+call_target_list targets_in_order(const struct sample_line *line)
+{
+	call_target_list targets = {0};
+
+	ARRAY_APPEND(targets, line->targets);
+	ARRAY_SORT(targets, compare_targets);
+	return targets;
+}

@@ -1,0 +1,38 @@
+/* The sampled code, instruction by instruction, each with its location in the source. */
+#pragma once
+
+#include "sampleprof/program.h"
+
+struct source_instruction {
+	uint64_t vaddr;
+	const struct inline_instance *instance; /* NULL where DWARF says nothing */
+	uint64_t location, raw_location;
+	uint16_t duplication, copy; /* as in struct discriminator */
+	uint8_t length;
+	bool starts_piece; /* it was inlined through other calls than the step before */
+};
+
+/* It starts zeroed. */
+struct source_map {
+	ARRAY(struct source_instruction) steps;
+	ARRAY(struct inline_instance *) instances; /* by number */
+	struct map instance_by_scope;
+	pair_list extents;
+};
+
+/* Lists the touched functions, and every other instruction that the counts name or run through. */
+void source_map_build(struct source_map *source, struct program *program,
+		      const struct counts *counts);
+void source_map_release(struct source_map *source);
+
+/* The index of the first step at or after an address. */
+size_t source_map_index(const struct source_map *source, uint64_t vaddr);
+/* The step at an address if it has a location in the source, else NULL. */
+const struct source_instruction *source_map_located(const struct source_map *source,
+						    uint64_t vaddr);
+
+typedef void step_visitor(void *context, const struct source_instruction *step, uint64_t count);
+
+/* Visits each located step that the sorted ranges cover, with the sum of those that do. */
+void source_map_each_covered(const struct source_map *source, const pair_list *ranges,
+			     step_visitor *visit, void *context);

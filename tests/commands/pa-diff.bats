@@ -1,0 +1,123 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2154 # bats sets stderr
+load ../common
+load ../view
+
+overlap() {
+	pa-diff "$@" | sed -n 's/^overlap //p'
+}
+
+@test "a profile overlaps a longer recording of the same shape wholly" {
+	binary app main:64 work:64
+	ran app 1:1000-1009 7:1040-1046 >old.pa
+	ran app 3:1000-1009 21:1040-1046 >new.pa
+	pa-diff --min-overlap 100 -o got old.pa new.pa
+	same_as got <<<'overlap 100.00% by address'
+}
+
+@test "the overlap is the sum of the lesser shares, and the largest moves come first" {
+	binary app main:64 work:64 rare:64 steady:64
+	ran app 60:1000-1000 30:1040-1040 10:10c0-10c0 >old.pa
+	ran app 20:1000-1000 45:1040-1040 25:1080-1080 10:10c0-10c0 >new.pa
+	pa-diff -o got old.pa new.pa
+	same_as got <<-E
+		overlap 60.00% by address
+
+		     old      new   change  function
+		  60.00%   20.00%   -40.00  main
+		   0.00%   25.00%   +25.00  rare
+		  30.00%   45.00%   +15.00  work
+	E
+	pa-diff -n 1 new.pa old.pa | tail -n 1 | grep -x '  20.00%   60.00%   +40.00  main'
+}
+
+@test "--min-overlap sets the exit status, and the comparison is still written" {
+	binary app main:64 work:64
+	ran app 1:1000-1000 >old.pa
+	ran app 3:1000-1000 1:1040-1040 >new.pa
+	pa-diff --min-overlap 75 old.pa new.pa
+	ends_with 1 'overlap of 75.00% is below' pa-diff --min-overlap 75.01 -o got old.pa new.pa
+	grep 'overlap 75.00%' got
+}
+
+@test "within one build, another path through a function is a change, unless --by function" {
+	binary app main:64
+	ran app 5:1000-1009 >old.pa
+	ran app 5:1020-1029 >new.pa
+	[ "$(overlap old.pa new.pa)" = '0.00% by address' ]
+	[ "$(overlap --by function old.pa new.pa)" = '100.00% by function' ]
+}
+
+@test "two builds are matched by name, with a function's parts as one" {
+	binary one main:64 work:64
+	binary two added:64 work.isra.0:32 work.cold:32 main:64
+	ran one 50:1000-1000 50:1040-1040 >old.pa
+	ran two 10:1000-1000 40:1040-1040 10:1060-1060 40:1080-1080 >new.pa
+	[ "$(overlap old.pa new.pa)" = '90.00% by function' ]
+	mv one first
+	mv two second
+	[ "$(overlap -b second -b first old.pa new.pa)" = '90.00% by function' ]
+	refuses 'different builds' pa-diff --by address -b first -b second old.pa new.pa
+}
+
+@test "two binaries with one id go with the profiles in order" {
+	binary one main:64 work:64
+	objcopy --redefine-sym main=work --redefine-sym work=main one two
+	ran one 1:1000-1000 >old.pa
+	ran two 1:1040-1040 >new.pa
+	[ "$(overlap -b one -b two old.pa new.pa)" = '100.00% by function' ]
+	pa-diff -b one -b two old.pa old.pa | grep -x ' 100.00%    0.00%  -100.00  main'
+}
+
+@test "one build needs no file, and two builds do" {
+	binary app main:64
+	ran app 1:1000-1000 1:1010-1010 >old.pa
+	ran app 1:1000-1000 >same-build.pa
+	binary app main:128
+	ran app 1:1000-1000 >new.pa
+	[ "$(overlap old.pa same-build.pa)" = '50.00% by address' ]
+	[ "$(overlap --by function old.pa same-build.pa)" = '50.00% by address' ]
+	refuses 'in the old profile' pa-diff -b app old.pa new.pa
+}
+
+@test "two stripped builds are refused, not taken for equal" {
+	for size in 64 128; do
+		binary app main:$size
+		ran app 1:1000-1000 >$size.pa
+		strip -o stripped-$size app
+	done
+	refuses 'it has no symbols; use --debug-binary' pa-diff -b stripped-64 -b stripped-128 64.pa 128.pa
+}
+
+@test "a changed library with no file counts as changed, with a warning" {
+	binary app main:64
+	binary lib helper:64
+	{ ran app 9:1000-1000 && ran lib 1:1000-1000; } >old.pa
+	binary lib helper:128
+	{ ran app 9:1000-1000 && ran lib 1:1000-1000; } >new.pa
+	ends_with 0 '10.0% of the old profile, as changed' pa-diff old.pa new.pa
+	[[ $output == 'overlap 90.00%'* ]]
+}
+
+@test "runs and plain samples are compared by function" {
+	binary app main:64
+	ran app 1:1000-1009 >old.pa
+	profile app <<<'ip 1 @@ 0x00001004' >new.pa
+	ends_with 0 'comparing bytes executed with samples' pa-diff old.pa new.pa
+	[ "$output" = 'overlap 100.00% by function' ]
+}
+
+@test "it takes exactly two profiles, and neither may be empty" {
+	binary app main:64
+	ran app 1:1000-1009 >old.pa
+	ends_with 2 'two profiles' pa-diff old.pa
+	echo 'tally 1 ip.samples' >new.pa
+	refuses 'nothing ran in the new profile' pa-diff old.pa new.pa
+}
+
+@test "the list of inputs belongs to the new profile alone" {
+	echo 'ip 1 app@000000000001 0x00001000' >a.pa
+	echo 'ip 1 app@000000000001 0x00002000' >b.pa
+	echo b.pa >list
+	pa-diff -q --input-files list a.pa a.pa | grep '^overlap 50.00%'
+}
