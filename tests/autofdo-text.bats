@@ -23,7 +23,7 @@ records() {
 	x86_64-linux-gnu-ld --defsym base=0x400000 -T "$PROGRAMS/layout.ld" -o squares squares.o
 	printf %s "$TEXT" >text
 	pa-profgen -b squares -f autofdo text | cmp - text
-	pa-profgen -b squares text | grep -qE '^leaf:[1-9][0-9]*:5$'
+	pa-profgen -b squares text | has_line -E '^leaf:[1-9][0-9]*:5$'
 }
 
 @test "CRLF, blank lines, a banner, indents and 0x change nothing" {
@@ -39,7 +39,7 @@ records() {
 	printf '%s// build_id: 0x%s\n// /data/app\n' "$TEXT" "$id" | cat other - >both
 	pa-profgen -b squares -o want <(printf %s "$TEXT")
 	pa-profgen -b squares both | cmp - want
-	pa-merge both | grep -q ' /system/lib/libc.so$'
+	pa-merge both | has_line ' /system/lib/libc.so$'
 	sed 's,/system/lib/libc.so,/bin/squares,' other >stale
 	refuses 'another build' pa-profgen -b squares stale
 }

@@ -103,7 +103,7 @@ repeated() {
 
 @test "a stack may have 65536 entries, and no more" {
 	deep() { mmap_line 1 0x1000 0x1000 0 /app && printf '    1 ' && printf ' 0x1020/0x1010/P/-/-/1 %.0s' $(seq "$1") && echo; }
-	deep 65536 | pa-brstack | summary | grep -qx 'B app+20 -> app+10 65536 0'
+	deep 65536 | pa-brstack | summary | has_line -x 'B app+20 -> app+10 65536 0'
 	refuses 'stdin:2: a sample has more than the limit of 65536' pa-brstack < <(deep 65537)
 }
 
@@ -114,7 +114,7 @@ repeated() {
 
 @test "counts never wrap" {
 	line='ip 18446744073709551615 app@3f9a1c22d04e 0x10'
-	pa-merge <<<"$line" | grep -q '^ip 18446744073709551615 '
+	pa-merge <<<"$line" | has_line '^ip 18446744073709551615 '
 	refuses 'would pass the limit' pa-merge <<<"$line"$'\n'"$line"
 	refuses 'would pass the limit' pa-brstack <(sed '3i18446744073709551615' "$(dialect 05)")
 }

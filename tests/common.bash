@@ -34,6 +34,12 @@ same_as() {
 	diff -u - "$1" | sed -n 1,40p
 }
 
+# has_line [GREP-OPTION...] PATTERN: a line of stdin matches. grep -q would leave early, and the
+# writer's SIGPIPE would fail the test.
+has_line() {
+	(($(grep -c "$@") > 0))
+}
+
 # tally NAME FILE: the count of one tally in a profile, or 0.
 tally() {
 	awk -v name="$1" '$1 == "tally" && $3 == name { sum += $2 } END { print sum + 0 }' "$2"

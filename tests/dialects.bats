@@ -194,7 +194,7 @@ SAME_EXECUTION=(01 02 03 04 05 06 07 08 09 10 11 12 13 14 20 21 23 24 25)
 	pa-ip --fields pid,addr,ip two.txt | summary | diff - <(echo 'I app+1238 1')
 	pa-ip --fields pid,period,ip two.txt | summary | diff - <(echo 'I app+1238 1')
 	refuses 'no data addresses' pa-mem --fields pid,period,ip two.txt
-	pa-mem --fields pid,addr,ip two.txt | grep -q '^load 1 .* 0x00001238 0x00001130$'
+	pa-mem --fields pid,addr,ip two.txt | has_line '^load 1 .* 0x00001238 0x00001130$'
 	ends_with 2 "cannot take 'brstacksym'" pa-brstack --fields pid,brstacksym two.txt
 }
 
@@ -212,7 +212,7 @@ SAME_EXECUTION=(01 02 03 04 05 06 07 08 09 10 11 12 13 14 20 21 23 24 25)
 		cat - mmap main mem >all.txt
 	base | folds_to pa-brstack all.txt
 	[ "$(tally brstack.samples short.pa)" -eq 4 ]
-	long_pipe pa-mem all.txt | grep -q '^load 2 '
+	long_pipe pa-mem all.txt | has_line '^load 2 '
 }
 
 @test "the ip is found among the other numbers of a memory recording" {
@@ -220,7 +220,7 @@ SAME_EXECUTION=(01 02 03 04 05 06 07 08 09 10 11 12 13 14 20 21 23 24 25)
 		# shellcheck disable=SC2059 # the columns are the format
 		{ grep MMAP "$(dialect 02)" && printf " 4242 $columns\n" 55d0c0a04010 10268100142 37 55d0c0a01238; } >trace.txt
 		for edit in '' 's/  */ /g'; do
-			sed "$edit" trace.txt | pa-mem | grep -q '^load 1 .* 0x00001238 0x00004010$'
+			sed "$edit" trace.txt | pa-mem | has_line '^load 1 .* 0x00001238 0x00004010$'
 		done
 	done
 }

@@ -39,7 +39,7 @@ stacks() {
 @test "a missing .dwo file is named, if its unit is asked about" {
 	build_calculator gcc -gsplit-dwarf
 	rm ./*parser.dwo
-	nm calculator | sed -n 's/ T main$//p' | inline-stacks calculator | grep -q ' main$'
+	nm calculator | sed -n 's/ T main$//p' | inline-stacks calculator | has_line ' main$'
 	nm calculator | sed -n 's/ T parse_sum$//p' >address
 	refuses "parser.dwo' is missing" inline-stacks calculator <address
 	cp ./*main.dwo calculator-parser.dwo
@@ -59,7 +59,7 @@ remember_stacks() {
 		for file in calculator ./*.dwo; do
 			objcopy --compress-debug-sections="$method" "$file"
 		done
-		readelf -SW calculator-parser.dwo | grep -qE 'zdebug_info|debug_info.* CE '
+		readelf -SW calculator-parser.dwo | has_line -E 'zdebug_info|debug_info.* CE '
 		stacks calculator | diff -u want -
 	done
 }

@@ -60,7 +60,7 @@ FILTERS=(pa-split pa-mmap pa-brstack pa-ip)
 
 @test "a long read shows its progress on a terminal, and only there" {
 	slowly="{ random-trace 1 2000 pid; sleep 1.2; random-trace 1 2000 pid; } | pa-brstack -o out.pa"
-	script --quiet --return --command "$slowly" /dev/null </dev/null | grep -q 'pa-brstack: read [0-9]* MB'
+	script --quiet --return --command "$slowly" /dev/null </dev/null | has_line 'pa-brstack: read [0-9]* MB'
 	[ -z "$(bash -c "$slowly" 2>&1)" ]
 }
 

@@ -44,7 +44,7 @@ load traces
 
 @test "kernels at different random addresses add up" {
 	sed 's/ffffffff9a/ffffffffb7/g' "$(dialect 20)" >moved.txt
-	pa-brstack --kernel "$(dialect 20)" moved.txt | summary | grep -qxF 'R kernel.kallsyms+800..900 2'
+	pa-brstack --kernel "$(dialect 20)" moved.txt | summary | has_line -xF 'R kernel.kallsyms+800..900 2'
 }
 
 @test "an old kernel mapping with a junk start does not swallow user space" {
@@ -60,7 +60,7 @@ load traces
 		echo '    0 PERF_RECORD_MMAP -1/0: [0xc1000000(0x800000) @ 0xc1000000]: x [kernel.kallsyms]_stext'
 		mmap_line 1 0xf4000000 0x1000 0 /app
 		stack_line 1 0xf4000050/0xf4000060 0xc1000010/0xf4000030 0xf4000010/0xf4000020
-	} | pa-brstack | summary | grep -qxF 'R app+20..50 1'
+	} | pa-brstack | summary | has_line -xF 'R app+20..50 1'
 }
 
 @test "--skylake drops two entries from the first stack of 32 onwards" {

@@ -83,5 +83,5 @@ traces_of() {
 	name=$(nested 32)
 	printf '.type %s, @function\n%s: ret\n.size %s, 1\n' "$name" "$name" "$name" | x86_64-linux-gnu-as -o long.o
 	x86_64-linux-gnu-ld -Ttext=0x401000 -e 0x401000 -o long long.o
-	timeout 20 pa-sym -q --demangle -b long <<<'S 401000 1' | grep -qF "$name+0x0"
+	timeout 20 pa-sym -q --demangle -b long <<<'S 401000 1' | has_line -F "$name+0x0"
 }

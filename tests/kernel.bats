@@ -38,5 +38,5 @@ setup() {
 	[ "$(wc -l <want)" -gt 10 ]
 	places toy.ko module.txt | same_as want
 	pa-report -q -b toy.ko module.txt | grep -w schedule
-	pa-heatmap -q -b toy.ko -f html module.txt | grep -q schedule
+	pa-heatmap -q -b toy.ko -f html module.txt | has_line schedule
 }

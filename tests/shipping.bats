@@ -26,7 +26,7 @@ completions() {
 	cd 'a stage/opt/pa'
 	for source in "$ROOT"/tools/pa-*.c; do
 		name=$(basename "${source%.*}")
-		"bin/$name" --version | grep -q "^$name "
+		"bin/$name" --version | has_line "^$name "
 		[ -f "share/man/man1/$name.1" ]
 		[ -f "share/bash-completion/completions/$name" ]
 	done

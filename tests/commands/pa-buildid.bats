@@ -66,7 +66,7 @@ ids() {
 @test "a zero-padded id matches its short form, but not a mere prefix" {
 	sampled /opt/demo/lib/libold.so | pa-buildid --list "$(dialect 29)" >in.pa
 	with_id libold.so 0x0badf00d12345600
-	pa-buildid --strict -b libold.so in.pa | grep -q '^trace'
+	pa-buildid --strict -b libold.so in.pa | has_line '^trace'
 	with_id libold.so 0x0badf00d
 	refuses 'another build' pa-buildid -b libold.so in.pa
 }

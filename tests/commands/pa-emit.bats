@@ -280,7 +280,7 @@ gives() {
 @test "counts stay within the 63 bits that BOLT reads" {
 	most=9223372036854775807
 	for format in fdata preagg preagg-legacy; do
-		pa-emit -q -b app -f $format <<<"B 1084 10c0 $most 0" | grep -qw $most
+		pa-emit -q -b app -f $format <<<"B 1084 10c0 $most 0" | has_line -w $most
 		for more in 'T 1084 10c0 10c4 1' 'B 1084 10c0 0 9223372036854775808'; do
 			refuses "limit of $most" pa-emit -b app -f $format <<<"B 1084 10c0 $most 0"$'\n'"$more"
 			[ -z "$output" ]

@@ -201,7 +201,7 @@ many_ips() {
 
 @test "counts reach 2^64 - 1 and never wrap" {
 	pa-merge <(echo "ip 18446744073709551614 $APP 0x10") <(echo "ip 1 $APP 0x10") |
-		grep -q "^ip $MAX "
+		has_line "^ip $MAX "
 	for line in "ip $MAX $APP 0x10" "trace 1 $MAX - $APP 0x10 - - -" "tally $MAX x" "event $MAX ip x"; do
 		profile "$line" >most.pa
 		refuses 'would pass the limit' pa-merge most.pa most.pa

@@ -193,7 +193,7 @@ places_as() {
 @test "pa-mmap fails when nothing can be placed" {
 	refuses --show-mmap-events pa-mmap "$(dialect 34)"
 	refuses brstackoff pa-mmap "$(dialect 31)"
-	pa-mmap --allow-empty "$(dialect 34)" | grep -q '^#end'
+	pa-mmap --allow-empty "$(dialect 34)" | has_line '^#end'
 }
 
 @test "placed samples need their file lines" {

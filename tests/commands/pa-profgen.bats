@@ -369,7 +369,7 @@ ip 5 p@000000000001 0x$(nm calculator | sed -n 's/ T parse_sum$//p')" >in.pa
 	build_squares
 	for first in '#' '[' ' ' 7; do
 		sed "s/leaf/${first}eaf/g" squares >odd
-		pa-profgen -q -b odd --module squares <<<"ip 5 $M 0x1060" | grep -q '^?eaf:'
+		pa-profgen -q -b odd --module squares <<<"ip 5 $M 0x1060" | has_line '^?eaf:'
 	done
 }
 

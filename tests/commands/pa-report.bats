@@ -7,7 +7,7 @@ load ../view
 has() {
 	local line
 	for line; do
-		tr -s ' ' <got | sed 's/^ //' | grep -qxF -- "$line" || {
+		tr -s ' ' <got | sed 's/^ //' | has_line -xF -- "$line" || {
 			echo "no line '$line' in:"
 			cat got
 			return 1

@@ -99,7 +99,7 @@ unwind() {
 		printf '\n\t%16s (/opt/demo/squares)\n\t%16s (/opt/demo/squares)\n' 1084 103a
 		echo ' 0x501086(/opt/demo/squares)/0x50108f(/opt/demo/squares)/P/-/-/0 '
 	} >dso.txt
-	pa-unwind -q -b squares dso.txt | grep -q '^context 1 branch .* 0x00001086 0x0000108f 0x00001035$'
+	pa-unwind -q -b squares dso.txt | has_line '^context 1 branch .* 0x00001086 0x0000108f 0x00001035$'
 	sed -E 's| ?\(/opt/demo/squares\)||g' dso.txt >bare.txt
 	refuses dso pa-unwind -b squares bare.txt
 }
@@ -135,7 +135,7 @@ unwind() {
 	{ echo "$MAPPINGS" && sample '701000 701100' 701010/701000; } >elsewhere.txt
 	refuses 'mapped but not sampled' pa-unwind -b squares elsewhere.txt
 	refuses '1 libother.so@' pa-unwind -b squares elsewhere.txt
-	pa-unwind -q -b renamed --module squares "$SQUARES/chains.txt" | grep -q ^context
+	pa-unwind -q -b renamed --module squares "$SQUARES/chains.txt" | has_line ^context
 	sed 's/00:00 1 0\]/<0123456789abcdef0123456789abcdef01234567>]/' "$SQUARES/chains.txt" >other.txt
 	refuses 'has build id 0123456789abcdef' pa-unwind -b squares other.txt
 	ends_with 2 'name it with -b' pa-unwind flat.txt

@@ -358,5 +358,5 @@ stays() {
 		print document.querySelector('.copies').innerText
 	E
 	printf '%s\n' 'never seen to run' '200 of 206 listed; search for others' '3 copies' | same_as got
-	pa-heatmap -f svg app.pa | grep -A1 'class="ground"' | grep -q '>never seen to run<'
+	pa-heatmap -f svg app.pa | grep -A1 'class="ground"' | has_line '>never seen to run<'
 }

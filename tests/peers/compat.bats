@@ -71,7 +71,7 @@ record_calculator() {
 	pa-profgen -q -b calculator -f autofdo -o T flat.txt
 	ours create_llvm_prof --profiler=text --binary=calculator --profile=T --format=extbinary \
 		--prof_sym_list=false --out=P --use_fs_discriminator
-	llvm-profdata show --sample --show-sec-info-only P | grep -q fs-discriminator
+	llvm-profdata show --sample --show-sec-info-only P | has_line fs-discriminator
 	# The text has no branches from outside the program, so those add to no head count.
 	llvm-profgen --binary=calculator --perfscript=flat.txt -o want
 	as_text want | grep '^ ' >want.txt
