@@ -73,22 +73,29 @@ static enum match best_match(const struct view *view, const struct image *image)
 static void bind_binaries(struct view *view, bool *used, bool last_first)
 {
 	size_t count = view->settings->binaries.count;
+	struct image **unbound = xcalloc(count, sizeof(struct image *));
 
 	for (enum match wanted = MATCH_SURE; wanted >= MATCH_NAME; wanted--) {
 		for (size_t i = 0; i < count; i++) {
 			size_t index = last_first ? count - 1 - i : i;
-			struct image *image = image_of_binary(view, index);
 
-			if (best_match(view, image) != wanted) {
-				image_free(image);
+			if (wanted == MATCH_SURE)
+				unbound[index] = image_of_binary(view, index);
+			struct image *image = unbound[index];
+
+			if (!image || best_match(view, image) != wanted)
 				continue;
-			}
+			unbound[index] = NULL;
 			resolve_on_binary(&image->resolved, &image->binary, view->settings);
 			ARRAY_EACH(module, image->resolved.target.modules)
 				assign(view, module->number, image);
 			used[index] = true;
 		}
 	}
+	for (size_t i = 0; i < count; i++)
+		if (unbound[i])
+			image_free(unbound[i]);
+	free(unbound);
 }
 
 /* A record may have a count of 0, and its modules still need images. */

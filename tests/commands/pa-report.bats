@@ -150,3 +150,12 @@ loop() {
 		tr -s ' ' <out | grep -F " $row"
 	done
 }
+
+@test "a debug file of another build is warned of once" {
+	binary app main:64
+	binary app.debug main:128
+	objcopy --strip-all --add-gnu-debuglink app.debug app
+	ran app 5:1000-1009 >app.pa
+	ends_with 0 'the debug file of another build' pa-report -b app app.pa
+	[ "$(grep -c 'the debug file of another build' <<<"$stderr")" -eq 1 ]
+}
