@@ -37,7 +37,7 @@ setup() {
 alike() {
 	"$@" -q -j1 >out
 	LD_DEBUG=bindings "$@" -q -j5 2>log | cmp - out
-	grep -q pthread_create log
+	grep -q "binding file [^ ]*$1 .*pthread_create" log # libraries bind it as they load
 }
 
 @test "the folds, and the steps of the long pipe" {

@@ -16,7 +16,7 @@ as_text() {
 	llvm-profdata merge --sample --text "$1" -o -
 }
 
-# record_calculator COMPILER [OPTION...]: chains.txt and flat.txt, and each as a perf.data.
+# record_calculator COMPILER [OPTION...]: chains.txt and flat.txt, and the second as flat.data.
 record_calculator() {
 	build_calculator "$@"
 	step-trace 7 ./calculator >chains.txt
@@ -111,7 +111,6 @@ record_calculator() {
 	PATH=$PA_BUILD/compat:$PATH ends_with 0 'handing over to /usr/lib/llvm-22/bin/merge-fdata' \
 		merge-fdata theirs.yaml ours.yaml -o got.yaml
 	[[ $stderr != *WARNING* ]]
-	merge-fdata theirs.yaml ours.yaml >got.yaml
 	diff -u <(sed -n '/^functions:/,$p' want.yaml) <(sed -n '/^functions:/,$p' got.yaml)
 	grep -q 'exec: ' got.yaml
 }
