@@ -34,7 +34,7 @@ records() {
 
 @test "simpleperf's comments name each binary, and the build id is checked" {
 	build_squares
-	id=$(readelf -n squares | sed -n 's/.*Build ID: //p')
+	id=$(build_id squares)
 	printf '1\n1000-1004:9\n0\n0\n// build_id: 0x%040d\n// /system/lib/libc.so\n\n' 12 >other
 	printf '%s// build_id: 0x%s\n// /data/app\n' "$TEXT" "$id" | cat other - >both
 	pa-profgen -b squares -o want <(printf %s "$TEXT")

@@ -44,3 +44,7 @@ has_line() {
 tally() {
 	awk -v name="$1" '$1 == "tally" && $3 == name { sum += $2 } END { print sum + 0 }' "$2"
 }
+
+build_id() {
+	readelf -n "$1" | awk '/Build ID/ { print $3 }'
+}

@@ -75,7 +75,7 @@ remember_stacks() {
 	pa-profgen -q -b calculator -o want.prof <(samples_everywhere calculator)
 	mv calculator.dwp elsewhere
 	refuses 'name a package of them with --dwp' pa-profgen -b calculator <(samples_everywhere calculator)
-	pa-profgen -q -b calculator --dwp elsewhere <(samples_everywhere calculator) | diff -u want.prof -
+	gives_the_profile --dwp elsewhere
 	head -c 20 /dev/zero | tr '\0' '\1' >index
 	objcopy --update-section .debug_cu_index=index elsewhere calculator.dwp
 	refuses 'calculator.dwp: its section .debug_cu_index' stacks calculator
@@ -115,7 +115,7 @@ gives_the_profile() {
 
 @test "a dwz file is found by its build id, and one of another build is refused" {
 	share_dwarf shared
-	id=$(readelf -n shared | sed -n 's/.*Build ID: //p')
+	id=$(build_id shared)
 	install -D shared "store/.build-id/${id:0:2}/${id:2}.debug"
 	cp twin shared
 	refuses "shared' is stale" pa-profgen -b calculator <(samples_everywhere calculator)

@@ -26,10 +26,6 @@ binary() {
 	rm "${sources[@]}"
 }
 
-build_id() {
-	readelf -n "$1" | awk '/Build ID/ { print $3 }'
-}
-
 # module_line FILE [PATH]: the record for FILE, as if it had been recorded at PATH.
 module_line() {
 	echo "$(build_id "$1") ${2:-$PWD/$1}" | pa-buildid | grep '^module'

@@ -41,7 +41,7 @@ deepest() {
 	[[ $stderr =~ ^pa-record:\ recorded\ [0-9]+\ branches\ in\ ([0-9]+)\ stacks\ from\ 1\ thread\ of\ 1\ process\ in\ [^$'\n']*$ ]]
 	pa-brstack -o app.pa perf.data
 	[ "$(tally brstack.samples app.pa)" = "${BASH_REMATCH[1]}" ]
-	grep -q "^module collatz@[0-9a-f]* $(readelf -n "$COLLATZ" | sed -n 's/.*Build ID: //p') " app.pa
+	grep -q "^module collatz@[0-9a-f]* $(build_id "$COLLATZ") " app.pa
 }
 
 @test "stdout may be a file, also one that is appended to" {

@@ -122,7 +122,7 @@ agrees_with_text() {
 @test "live: --buildid-mmap" {
 	record -e cpu-clock --buildid-mmap
 	agrees_with_text
-	pa-ip -q perf.data | has_line " $(readelf -n family | awk '/Build ID/ { print $3 }') file .*/family$"
+	pa-ip -q perf.data | has_line " $(build_id family) file .*/family$"
 }
 
 @test "live: events with different layouts" {

@@ -33,7 +33,7 @@ behaves() {
 }
 
 @test "perf finds the same branches, and the build id, in either form" {
-	id=$(readelf -n "$APP" | sed -n 's/.*Build ID: //p')
+	id=$(build_id "$APP")
 	for recording in "$FILE" "$PIPE"; do
 		perf script -i "$recording" -G --show-mmap-events --show-task-events -F pid,brstack >text
 		traces "$recording" >ours
@@ -78,7 +78,7 @@ behaves() {
 	llvm-bolt app -o bolted >log
 	pa-record -o perf.data -- ./bolted
 	perf script -i perf.data --show-mmap-events -F pid | grep 'r-xp.*/bolted$' >mappings
-	[ "$(grep -c " <$(readelf -n bolted | sed -n 's/.*Build ID: //p')>" mappings)" -eq 2 ]
+	[ "$(grep -c " <$(build_id bolted)>" mappings)" -eq 2 ]
 }
 
 @test "a Go program behaves, and has samples in its own code" {
