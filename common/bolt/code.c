@@ -69,12 +69,17 @@ void bolt_blocks_find(struct blocks *blocks, const struct bolt_code *code,
 		blocks_find(blocks, xrefs, function);
 }
 
-size_t bolt_home(const struct bolt_code *code, const struct function *function)
+static size_t home_of(const struct bolt_code *code, const struct function *function,
+		      const struct bat_function *moved)
 {
-	const struct bat_function *moved = bat_function_at(&code->bat, function->vaddr);
 	const struct function *parent = moved ? function_at(code->functions, moved->parent) : NULL;
 
 	return function_index(code->functions, parent ? parent : function);
+}
+
+size_t bolt_home(const struct bolt_code *code, const struct function *function)
+{
+	return home_of(code, function, bat_function_at(&code->bat, function->vaddr));
 }
 
 uint32_t bolt_function_number(const struct bolt_code *code, uint64_t vaddr)
@@ -100,6 +105,6 @@ uint64_t bolt_location_in(const struct bolt_code *code, uint32_t number, uint64_
 
 	if (!moved)
 		return bolt_location_make(number - 1, offset);
-	return bolt_location_make(bolt_home(code, function),
+	return bolt_location_make(home_of(code, function, moved),
 				  bat_translate(&code->bat, moved, offset, is_source));
 }

@@ -83,6 +83,12 @@ void counts_gather(struct counts *counts, const struct resolved_profile *resolve
 		die("no %s record falls on an instruction of %s",
 		    wanted == RECORD_ANY ? "trace, context or ip" : record_type_names[wanted],
 		    printable(path));
+}
+
+void counts_gather_ips(struct counts *counts, const struct resolved_profile *resolved)
+{
+	struct instruction_map *code = binary_instructions(resolved->binary);
+
 	ARRAY_EACH(sample, resolved->traces[RECORD_IP])
 		if (instruction_map_length(code, sample->to))
 			pairs_add(&counts->ips, sample->to, sample->to, sample->count);

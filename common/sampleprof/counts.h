@@ -40,4 +40,6 @@ struct counts {
  * contexts. */
 void counts_gather(struct counts *counts, const struct resolved_profile *resolved, unsigned usable,
 		   enum record_type wanted, bool flat);
+/* Fills `ips`, which only AutoFDO's text lists. */
+void counts_gather_ips(struct counts *counts, const struct resolved_profile *resolved);
 void counts_release(struct counts *counts);

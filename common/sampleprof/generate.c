@@ -172,6 +172,8 @@ void generator_count(struct generator *generator, const struct resolved_profile 
 	timing_phase("generate");
 	counts_gather(&generator->counts, resolved, usable, wanted,
 		      settings->flat || program->dialect == DIALECT_GCC);
+	if (settings->product == GCC_COUNTERS)
+		counts_gather_ips(&generator->counts, resolved);
 	if (!generator->counts.has_contexts && !settings->flat && generate_reshapes(settings))
 		warning("the profile has no context records, so this one is flat; fold with pa-unwind");
 	if (!needs_source(generator))

@@ -49,12 +49,15 @@ struct witness witness_of(struct span line, struct span next)
  */
 static bool is_bare(struct span line)
 {
-	struct witness witness = witness_of(line, span_of(""));
+	struct span rest = line;
 	uint64_t address;
 
-	return !witness.is_record && !witness.has_time && !witness.has_event &&
-	       !script_is_frame(line) && !brstack_find(line) &&
-	       span_to_hex(span_take_word(&line), &address);
+	if (!span_to_hex(span_take_word(&rest), &address) || script_is_frame(line) ||
+	    brstack_find(line))
+		return false;
+	struct witness witness = witness_of(line, span_of(""));
+
+	return !witness.is_record && !witness.has_time && !witness.has_event;
 }
 
 static void note_gap_after_bare_line(struct evidence *evidence, unsigned blanks)

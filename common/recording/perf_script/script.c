@@ -257,7 +257,7 @@ static bool read_sample(struct parser *parser, struct span line)
 	}
 	/* A call chain takes the ip's place, and llvm-profgen's input may have neither. */
 	parser->sample = blank;
-	may_open_chain |= frame_follows(parser->lines);
+	may_open_chain = may_open_chain || frame_follows(parser->lines);
 	if (!(may_open_chain || layout_has_only_ip(layout)) ||
 	    !read_columns(parser, line, layout & ~(unsigned)COLUMN_IP))
 		return false;
