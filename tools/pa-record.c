@@ -21,27 +21,15 @@ enum {
 
 static struct record_settings settings;
 
-static double number_between(const char *value, const char *unit, double least, double most,
-			     const char *expected)
-{
-	char *end;
-	double number = strtod(value, &end);
-
-	if (end == value || (*end && strcmp(end, unit) != 0) ||
-	    !(number >= least && number <= most))
-		cli_reject(value, expected);
-	return number;
-}
-
 static void set_overhead(void *target, const char *value)
 {
 	*(double *)target =
-		number_between(value, "%", 0.01, 1000, "a percentage from 0.01 to 1000");
+		cli_number_between(value, "%", 0.01, 1000, "a percentage from 0.01 to 1000");
 }
 
 static void set_duration(void *target, const char *value)
 {
-	*(double *)target = number_between(value, "s", 1e-3, 1e9, "a number of seconds");
+	*(double *)target = cli_number_between(value, "s", 1e-3, 1e9, "a number of seconds");
 }
 
 static void set_depth(void *target, const char *value)

@@ -10,6 +10,6 @@ bool clues_show_text(const struct named_counts *clues);
 
 /* Notes what the sample has instead of what the option in its `dropped` asked for. */
 void clues_note_unselected(struct named_counts *clues, const struct sample *sample);
-/* Adds "; there are: sh, make" for those dropped for `reason`, or nothing. */
+/* Adds "; they are of 'sh', 'make'" for those dropped for `reason`, or nothing. */
 void clues_list_unselected(struct buffer *text, const struct named_counts *clues,
 			   const char *reason);

@@ -150,6 +150,13 @@ size_t symbols_from(const struct symbols *symbols, uint64_t vaddr)
 	return ARRAY_COUNT_BELOW(symbols->list, vaddr, vaddr);
 }
 
+const struct symbol *symbols_within(const struct symbols *symbols, uint64_t start, uint64_t end,
+				    const struct symbol **past)
+{
+	*past = symbols->list.items + symbols_from(symbols, end);
+	return symbols->list.items + symbols_from(symbols, start);
+}
+
 const struct address_range *symbols_island_from(const struct symbols *symbols, uint64_t vaddr)
 {
 	size_t index = ARRAY_COUNT_BELOW(symbols->islands, end, vaddr + 1);

@@ -33,6 +33,9 @@ void symbols_release(struct symbols *symbols);
 
 /* The index of the first symbol at or above `vaddr`; the count if there is none. */
 size_t symbols_from(const struct symbols *symbols, uint64_t vaddr);
+/* The symbols in a stretch of code run from the returned one up to `*past`. */
+const struct symbol *symbols_within(const struct symbols *symbols, uint64_t start, uint64_t end,
+				    const struct symbol **past);
 /* The first island that ends above `vaddr`, or NULL. */
 const struct address_range *symbols_island_from(const struct symbols *symbols, uint64_t vaddr);
 bool symbols_in_island(const struct symbols *symbols, uint64_t vaddr);

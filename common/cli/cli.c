@@ -139,14 +139,21 @@ void cli_set_address(void *target, const char *value)
 		cli_reject(value, "an address such as 0x401000");
 }
 
-void cli_set_percent(void *target, const char *value)
+double cli_number_between(const char *value, const char *unit, double least, double most,
+			  const char *expected)
 {
 	char *end;
-	double percent = strtod(value, &end);
+	double number = strtod(value, &end);
 
-	if (end == value || (*end && strcmp(end, "%") != 0) || !(percent >= 0 && percent <= 100))
-		cli_reject(value, "a percentage from 0 to 100");
-	*(double *)target = percent;
+	if (end == value || (*end && strcmp(end, unit) != 0) ||
+	    !(number >= least && number <= most))
+		cli_reject(value, expected);
+	return number;
+}
+
+void cli_set_percent(void *target, const char *value)
+{
+	*(double *)target = cli_number_between(value, "%", 0, 100, "a percentage from 0 to 100");
 }
 
 size_t cli_choose(const char *value, const char *const *first_name, size_t count, size_t stride)

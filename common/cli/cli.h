@@ -68,6 +68,9 @@ void cli_require(void *target, const char *value);
 noreturn void cli_unsupported(const char *format, ...) PRINTF_LIKE(1);
 /* For setters: the value of the option being parsed is not `expected`, such as "a pid". */
 noreturn void cli_reject(const char *value, const char *expected);
+/* For setters: a number within the bounds, which `unit` may follow. */
+double cli_number_between(const char *value, const char *unit, double least, double most,
+			  const char *expected);
 /* For setters: the index of the row that `value` names. The rows' names lie `stride` bytes apart.
  */
 size_t cli_choose(const char *value, const char *const *first_name, size_t count, size_t stride);

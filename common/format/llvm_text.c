@@ -12,12 +12,13 @@
 static void put_name(struct buffer *text, const struct source_function *function)
 {
 	const char *name = function->name;
+	size_t start = text->count;
 
 	buffer_put(text, name);
 	for (const char *at = name; (at = strchr(at, '\n')); at++)
-		text->items[text->count - strlen(at)] = '?';
+		text->items[start + (size_t)(at - name)] = '?';
 	if (*name && (strchr("#[ \t", *name) || is_digit(*name)))
-		text->items[text->count - strlen(name)] = '?';
+		text->items[start] = '?';
 }
 
 static void put_location(struct buffer *text, uint64_t location)

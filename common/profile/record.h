@@ -65,8 +65,8 @@ enum range_state {
  * ip:      `from` alone.
  * load:    the instruction `from`, and `data` in the coordinates of its mapping.
  * context: the range or branch `from` -> `to` under the callers in `stack`. `to_module` is the
- * module; `from_module` is the same, or MODULE_NONE for a branch from outside. Fields that a type
- * does not use are 0.
+ *          module; `from_module` is the same, or MODULE_NONE for a branch from outside.
+ * Fields that a type does not use are 0.
  */
 struct record {
 	uint64_t count, mispredicts;

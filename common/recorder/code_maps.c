@@ -4,9 +4,7 @@
 #include <limits.h>
 #include <sys/mman.h>
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
+#include "base/names.h"
 #include "recorder/clock.h"
 #include "recorder/tracee.h"
 
@@ -123,7 +121,7 @@ static void write_new_mappings(struct code_maps *maps, struct span text,
 			file_start = mapping;
 		if (!(mapping.protection & PROT_EXEC))
 			continue;
-		uint64_t hash = XXH3_64bits(line.at, span_length(line));
+		uint64_t hash = hash_bytes(line.at, span_length(line));
 
 		map_insert(&present, hash);
 		if (map_find(&maps->written, hash))

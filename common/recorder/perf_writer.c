@@ -6,10 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 #include "base/io/output.h"
+#include "base/names.h"
 #include "recording/perf_data/format.h"
 
 enum {
@@ -24,10 +22,7 @@ struct event_attr {
 
 /* All that comes before the records in the file form. */
 struct file_start {
-	char magic[8];
-	uint64_t header_size, attr_size;
-	struct perf_section attrs, data, unused;
-	uint64_t features[4];
+	struct file_header header;
 	struct event_attr attr;
 	struct perf_section ids;
 };
@@ -58,11 +53,11 @@ static struct file_start describe_file(const struct perf_writer *writer)
 	size_t attr_size = sizeof(struct file_start) - attr_at;
 
 	return (struct file_start){
-		.magic = {'P', 'E', 'R', 'F', 'I', 'L', 'E', '2'},
-		.header_size = attr_at,
-		.attr_size = attr_size,
-		.attrs = {.offset = attr_at, .size = attr_size},
-		.data = {.offset = sizeof(struct file_start), .size = writer->data_size},
+		.header.magic = {'P', 'E', 'R', 'F', 'I', 'L', 'E', '2'},
+		.header.size = attr_at,
+		.header.attr_entry_size = attr_size,
+		.header.attrs = {.offset = attr_at, .size = attr_size},
+		.header.data = {.offset = sizeof(struct file_start), .size = writer->data_size},
 		.attr = describe_event(writer),
 	};
 }
@@ -131,7 +126,7 @@ void perf_writer_open(struct perf_writer *writer, FILE *out, bool has_chains)
 		PUT(pending, start);
 		return;
 	}
-	PUT(pending, start.magic);
+	PUT(pending, start.header.magic);
 	put_word(pending, 2 * WORD);
 	begin_record(writer, PERF_ATTR, 0);
 	PUT(pending, start.attr);
@@ -166,7 +161,7 @@ void perf_writer_close(struct perf_writer *writer)
 	int fd = output_descriptor(writer->outlet.out);
 
 	if (writer->is_file)
-		start.features[0] = put_features(writer);
+		start.header.features[0] = put_features(writer);
 	buffer_release(&writer->build_ids);
 	map_release(&writer->listed);
 	outlet_close(&writer->outlet);
@@ -215,8 +210,8 @@ void perf_write_name(struct perf_writer *writer, struct record_origin origin, co
 static void list_build_id(struct perf_writer *writer, const struct code_mapping *mapping)
 {
 	const struct build_id *id = &mapping->build_id;
-	uint64_t hash = XXH3_64bits_withSeed(mapping->path.at, span_length(mapping->path),
-					     XXH3_64bits(id, sizeof(*id)));
+	uint64_t hash = hash_bytes(mapping->path.at, span_length(mapping->path)) +
+			hash_bytes(id, sizeof(*id));
 	struct {
 		struct perf_record_header header;
 		int32_t machine;

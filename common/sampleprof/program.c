@@ -127,22 +127,13 @@ static void add_part(struct program *program, uint64_t start, uint64_t end, stru
 	*ARRAY_PUSH(program->parts) = part;
 }
 
-/* The symbols in a stretch of code run from the returned one up to `*past`. */
-static const struct symbol *symbols_within(const struct program *program, uint64_t start,
-					   uint64_t end, const struct symbol **past)
-{
-	const struct symbols *symbols = program->symbols;
-
-	*past = symbols->list.items + symbols_from(symbols, end);
-	return symbols->list.items + symbols_from(symbols, start);
-}
-
 /* Symbols count only where there is no DWARF at all, or where probes can do without it. */
 bool program_starts_function(const struct program *program, uint64_t vaddr)
 {
 	const struct function_part *part =
 		program->debug ? debug_info_part(program->debug, vaddr) : NULL;
-	const struct symbol *past, *first = symbols_within(program, vaddr, vaddr + 1, &past);
+	const struct symbol *past,
+		*first = symbols_within(program->symbols, vaddr, vaddr + 1, &past);
 
 	if (part || (program->debug && program->dialect != DIALECT_PROBES))
 		return part && part->start == vaddr;
@@ -153,7 +144,7 @@ bool program_starts_function(const struct program *program, uint64_t vaddr)
 static struct span gcc_name(const struct program *program, const struct function_part *part)
 {
 	const struct symbol *past,
-		*first = symbols_within(program, part->start, part->start + 1, &past);
+		*first = symbols_within(program->symbols, part->start, part->start + 1, &past);
 
 	for (const struct symbol *symbol = first; symbol != past; symbol++)
 		if (span_is(gcc_name_of_symbol(symbol->name), part->name))
@@ -190,7 +181,8 @@ static void add_symbol_parts(struct program *program)
 /* As ProfiledBinary::setIsFuncEntry(). */
 static bool is_entry(const struct program *program, const struct func_range *part)
 {
-	const struct symbol *past, *symbol = symbols_within(program, part->start, part->end, &past);
+	const struct symbol *past,
+		*symbol = symbols_within(program->symbols, part->start, part->end, &past);
 
 	if (!program->symbols->list.count)
 		return part->function->part_count == 1;

@@ -17,8 +17,8 @@ void output_flush(FILE *out);
 void output_close(FILE *out);
 /* Writes out and empties `text`, or dies. */
 void output_drain(FILE *out, struct buffer *text);
-
 void output_drain_and_release(FILE *out, struct buffer *text);
+
 /* Calls `format` for each index below `count`, on all threads, and writes the texts in order. */
 void output_each(FILE *out, size_t count,
 		 void (*format)(struct buffer *text, size_t index, const void *context),

@@ -35,11 +35,14 @@ char *program_find(const char *name, bool (*is_wanted)(const char *path))
 				continue;
 
 			char *path = xasprintf("%s/%s", folder, entry->d_name);
-			bool is_better = !access(path, X_OK) && (!is_wanted || is_wanted(path));
 
-			free(is_better ? found : path);
-			found = is_better ? path : found;
-			newest = is_better ? version : newest;
+			if (access(path, X_OK) || (is_wanted && !is_wanted(path))) {
+				free(path);
+				continue;
+			}
+			free(found);
+			found = path;
+			newest = version;
 		}
 		if (listing)
 			closedir(listing);

@@ -26,25 +26,6 @@ static void open_handle(struct companion *companion, const struct elf_file *sour
 	die("%s: cannot read its DWARF: %s", printable(source->path), dwarf_errmsg(-1));
 }
 
-/* Returns the first of the paths that holds the wanted file, or else the first that holds any. */
-static const char *open_first(struct companion *companion, const path_list *paths,
-			      bool (*is_wanted)(struct companion *companion, const void *wanted),
-			      const void *wanted)
-{
-	const char *other = NULL;
-
-	ARRAY_EACH(path, *paths) {
-		if (access(*path, F_OK))
-			continue;
-		elf_file_open(&companion->file, *path);
-		if (is_wanted(companion, wanted))
-			return *path;
-		companion_release(companion);
-		other = other ? other : *path;
-	}
-	return other;
-}
-
 /* A search, with what it must free if it dies. */
 struct quest {
 	struct companion *companion;
@@ -55,16 +36,24 @@ struct quest {
 	const void *wanted;
 };
 
+/* Opens the first of the paths that holds the wanted file. */
 static void pursue(void *context)
 {
 	const struct quest *quest = context;
-	const char *found =
-		open_first(quest->companion, &quest->paths, quest->is_wanted, quest->wanted);
+	const char *stale = NULL;
 
-	if (!quest->companion->file.elf)
-		die("%s: its %s '%s' is %s; %s", printable(quest->file->path), quest->kind,
-		    printable(found ? found : quest->name),
-		    found ? "stale: it is of another build" : "missing", quest->cure);
+	ARRAY_EACH(path, quest->paths) {
+		if (access(*path, F_OK))
+			continue;
+		elf_file_open(&quest->companion->file, *path);
+		if (quest->is_wanted(quest->companion, quest->wanted))
+			return;
+		companion_release(quest->companion);
+		stale = stale ? stale : *path;
+	}
+	die("%s: its %s '%s' is %s; %s", printable(quest->file->path), quest->kind,
+	    printable(stale ? stale : quest->name),
+	    stale ? "stale: it is of another build" : "missing", quest->cure);
 }
 
 static void release_quest(void *context)

@@ -1,9 +1,7 @@
 #include "recorder/lookahead/lookahead.h"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 #include "base/memory.h"
+#include "base/names.h"
 #include "binary/arch/instruction.h"
 #include "recorder/lookahead/string_instruction.h"
 #include "recorder/lookahead/translate.h"
@@ -102,7 +100,7 @@ static enum sandbox_exit run_straddler(struct lookahead *ahead)
 
 	if (!has_rest || !bytes)
 		return give_up(ahead, END_MEMORY);
-	uint32_t key = code_cache_key(&ahead->cache, XXH3_64bits(bytes, LONGEST_INSTRUCTION));
+	uint32_t key = code_cache_key(&ahead->cache, hash_bytes(bytes, LONGEST_INSTRUCTION));
 
 	return run_block(ahead, key + ahead->box->detail, bytes, LONGEST_INSTRUCTION);
 }

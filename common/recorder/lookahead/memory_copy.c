@@ -2,10 +2,8 @@
 
 #include <string.h>
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 #include "base/memory.h"
+#include "base/names.h"
 
 void memory_copy_init(struct memory_copy *copy, struct sandbox *box, read_page_fn *read_page)
 {
@@ -131,7 +129,7 @@ const struct copied_page *memory_copy_code(struct memory_copy *copy, uint64_t ad
 
 	if (page && !page->is_code) {
 		page->is_code = true;
-		page->code_hash = XXH3_64bits(page->bytes, PAGE_BYTES);
+		page->code_hash = hash_bytes(page->bytes, PAGE_BYTES);
 		tlb_evict(copy->box->write_tlb, address);
 	}
 	return page;

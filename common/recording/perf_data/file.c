@@ -9,20 +9,11 @@
 #include "recording/readers.h"
 
 enum {
-	MAGIC_SIZE = 8,
 	PIPE_HEADER_SIZE = 16,
 	SECTION_LIMIT = 256 << 20,
 	SPOOL_STEP = 1 << 20,
-	FEATURE_WORDS = 4,
 	/* perf can leave behind the start of a feature that it failed to write. */
 	STRAY_BYTES_LIMIT = 64,
-};
-
-struct file_header {
-	char magic[MAGIC_SIZE];
-	uint64_t size, attr_entry_size;
-	struct perf_section attrs, data, event_types;
-	uint64_t features[FEATURE_WORDS]; /* a bitmap, which the oldest files lack */
 };
 
 static bool has_own_byte_order(struct span start)

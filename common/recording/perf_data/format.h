@@ -106,6 +106,18 @@ struct perf_section {
 	uint64_t offset, size;
 };
 
+enum {
+	MAGIC_SIZE = 8,
+	FEATURE_WORDS = 4,
+};
+
+struct file_header {
+	char magic[MAGIC_SIZE];
+	uint64_t size, attr_entry_size;
+	struct perf_section attrs, data, event_types;
+	uint64_t features[FEATURE_WORDS]; /* a bitmap, which the oldest files lack */
+};
+
 /* The start of perf_event_attr, which has grown with most releases. */
 struct perf_attr {
 	uint32_t type, size;

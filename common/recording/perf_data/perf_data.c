@@ -58,8 +58,9 @@ static void review(struct event_source *source, struct batch *batch)
 static void warn_unless_strict(const struct perf_data *data, const char *problem,
 			       const char *outcome)
 {
-	complain(data->strict, "%s: %s%s%s", data->in->name, problem, data->strict ? "" : "; ",
-		 data->strict ? "" : outcome);
+	if (data->strict)
+		die("%s: %s", data->in->name, problem);
+	warning("%s: %s; %s", data->in->name, problem, outcome);
 }
 
 static void check_whole(const struct perf_data *data, struct batch *batch)

@@ -109,12 +109,10 @@ typedef ARRAY(struct entrance) entrance_list;
 
 static bool starts_part(const struct program *program, uint64_t vaddr)
 {
-	size_t index = symbols_from(program->symbols, vaddr);
-	const struct symbol *symbol =
-		index < program->symbols->list.count ? &program->symbols->list.items[index] : NULL;
+	const struct symbol *past,
+		*first = symbols_within(program->symbols, vaddr, vaddr + 1, &past);
 
-	return symbol && symbol->vaddr == vaddr &&
-	       *symbol_cut(span_of(symbol->name), SUFFIX_PART).end;
+	return first != past && *symbol_cut(span_of(first->name), SUFFIX_PART).end;
 }
 
 /* A jump back to a function's first instruction is a loop. */

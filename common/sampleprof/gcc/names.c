@@ -9,15 +9,14 @@ enum {
 
 void gcc_names_at(name_list *names, struct program *program, const struct func_range *part)
 {
-	const struct symbols *symbols = program->symbols;
+	const struct symbol *past,
+		*symbol = symbols_within(program->symbols, part->start, part->start + 1, &past);
 	struct map seen = {0};
 
 	map_insert(&seen, part->function->number);
-	for (size_t i = symbols_from(symbols, part->start),
-		    past = symbols_from(symbols, part->start + 1);
-	     i < past && symbols->list.items[i].type == STT_FUNC; i++) {
-		const struct source_function *alias = source_functions_add(
-			&program->functions, gcc_name_of_symbol(symbols->list.items[i].name));
+	for (; symbol != past && symbol->type == STT_FUNC; symbol++) {
+		const struct source_function *alias =
+			source_functions_add(&program->functions, gcc_name_of_symbol(symbol->name));
 
 		if (!map_find(&seen, alias->number))
 			*ARRAY_PUSH(*names) = alias;
