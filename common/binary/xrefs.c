@@ -251,6 +251,10 @@ void xrefs_init(struct xrefs *xrefs, const struct functions *functions)
 		.groups = fragment_groups_find(functions),
 		.traits = xcalloc(count, sizeof(*xrefs->traits)),
 	};
+	for (size_t i = 0; i < count; i++)
+		if (xrefs->groups[i])
+			*ARRAY_PUSH(xrefs->fragments) = (struct sort_key){xrefs->groups[i], i};
+	sort_keys(xrefs->fragments.items, xrefs->fragments.count);
 	for (unsigned i = 0; i < width; i++)
 		scanners[i].xrefs = xrefs;
 	parallel_for((count + FUNCTIONS_PER_TASK - 1) / FUNCTIONS_PER_TASK, scan_some, scanners);
@@ -274,4 +278,5 @@ void xrefs_release(struct xrefs *xrefs)
 	ARRAY_RELEASE(xrefs->marks);
 	ARRAY_RELEASE(xrefs->tables);
 	ARRAY_RELEASE(xrefs->tables_by_group);
+	ARRAY_RELEASE(xrefs->fragments);
 }

@@ -40,13 +40,14 @@ struct xrefs {
 	ARRAY(struct sort_key) marks;		/* an address and its enum mark, in order */
 	ARRAY(struct jump_table) tables;	/* in address order */
 	ARRAY(struct sort_key) tables_by_group; /* the owner's xrefs_group(), and a table's index */
+	ARRAY(struct sort_key) fragments;	/* the same for each part of a split function */
 };
 
 /* Decodes all the code, on all threads. */
 void xrefs_init(struct xrefs *xrefs, const struct functions *functions);
 void xrefs_release(struct xrefs *xrefs);
 
-/* A number that only the parts of one function share. */
+/* A number that only the parts of one function share: 1 + the index of its head. */
 static inline uint64_t xrefs_group(const struct xrefs *xrefs, size_t function)
 {
 	return xrefs->groups[function] ? xrefs->groups[function] : function + 1;

@@ -93,7 +93,7 @@ void profile_renumber_modules(struct profile *profile, uint32_t *numbers, size_t
 	record_table_sum(&profile->records);
 }
 
-static void canonicalize(struct profile *profile, const bool *wanted_modules)
+void profile_canonicalize_only(struct profile *profile, const bool *wanted_modules)
 {
 	size_t count = profile->modules.list.count + 1;
 
@@ -103,7 +103,7 @@ static void canonicalize(struct profile *profile, const bool *wanted_modules)
 
 void profile_canonicalize(struct profile *profile)
 {
-	canonicalize(profile, NULL);
+	profile_canonicalize_only(profile, NULL);
 }
 
 struct keeping {
@@ -131,7 +131,7 @@ void profile_keep_modules(struct profile *profile, const bool *chosen)
 	struct keeping keeping = {.stacks = &profile->stacks, .chosen = chosen, .used = used};
 
 	record_table_filter(&profile->records, is_kept, &keeping);
-	canonicalize(profile, used);
+	profile_canonicalize_only(profile, used);
 	free(used);
 }
 

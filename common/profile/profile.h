@@ -45,6 +45,8 @@ void profile_absorb(struct profile *sum, struct profile *part, uint64_t weight);
 void profile_renumber_modules(struct profile *profile, uint32_t *numbers, size_t count);
 /* Puts modules, stacks and records in their one order, with equal ones joined. */
 void profile_canonicalize(struct profile *profile);
+/* The same, without the modules that are not wanted, which no record may name. */
+void profile_canonicalize_only(struct profile *profile, const bool *wanted_modules);
 /* Keeps the records with an end in a module that is `chosen`, and the modules that they name. */
 void profile_keep_modules(struct profile *profile, const bool *chosen);
 /* Lists the records that have an end in each module. The profile may then change no more. */

@@ -149,6 +149,12 @@ uint64_t count_add(uint64_t a, uint64_t b);
 uint64_t count_multiply(uint64_t a, uint64_t b);
 void record_add(struct record *sum, const struct record *equal);
 
+/* `count` times a fraction of at most 1, rounded down. */
+static inline uint64_t count_scale(uint64_t count, uint64_t part, uint64_t whole)
+{
+	return (uint64_t)((unsigned __int128)count * part / whole);
+}
+
 /* For statistics, which stop at the limit and do not stop the tool. */
 static inline void weight_add(uint64_t *sum, uint64_t weight)
 {

@@ -10,9 +10,10 @@ struct resolve_settings {
 	struct file_search search;
 	const char *module_key; /* of the module to take for the binary, or NULL */
 	bool ignore_build_id;
-	bool strict;		  /* no match without a build id */
-	enum record_type records; /* the type to use, or RECORD_ANY */
-	double max_mismatch;	  /* the percentage of a profile that may not fit the code */
+	bool expects_other_builds; /* so that they are no cause for a warning */
+	bool strict;		   /* no match without a build id */
+	enum record_type records;  /* the type to use, or RECORD_ANY */
+	double max_mismatch;	   /* the percentage of a profile that may not fit the code */
 };
 
 #define RESOLVE_SETTINGS_INIT                             \

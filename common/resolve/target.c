@@ -230,7 +230,8 @@ static void bind_best(void *context)
 	for (; chosen; chosen = search_next(search, MATCH_SURE, true, chosen))
 		target_add(search->target, chosen, search_module(search, chosen),
 			   &search->settings->search);
-	warn_of_other_builds(search);
+	if (!search->settings->expects_other_builds)
+		warn_of_other_builds(search);
 }
 
 static void search_release(void *context)
@@ -291,4 +292,15 @@ uint64_t target_vaddr(const struct target *target, uint32_t module, uint64_t off
 											 : OUTSIDE;
 	vaddr = offset + own->origin;
 	return !target->file || elf_code_offset(target->file, vaddr, &file_off) ? vaddr : OUTSIDE;
+}
+
+uint64_t target_offset(const struct target *target, uint32_t module, uint64_t vaddr)
+{
+	const struct target_module *own = target_module(target, module);
+	uint64_t file_off = 0;
+
+	if (!own->in_file_offsets)
+		return vaddr - own->origin;
+	elf_code_offset(target->file, vaddr, &file_off);
+	return file_off + own->member_offset;
 }

@@ -50,6 +50,8 @@ static inline const struct target_module *target_module(const struct target *tar
 
 /* The link-time address of code; OUTSIDE in other modules, and outside executable segments. */
 uint64_t target_vaddr(const struct target *target, uint32_t module, uint64_t offset);
+/* The other way round, for an address in the code. */
+uint64_t target_offset(const struct target *target, uint32_t module, uint64_t vaddr);
 
 /* The whole file has one load bias, so a load's data is as far away as it was at run time. */
 static inline uint64_t load_data_vaddr(const struct record *load, uint64_t instruction_vaddr)

@@ -1,7 +1,5 @@
 /* The few AArch64 encodings that matter to control flow. */
-#include "binary/arch/arch.h"
-
-#include "base/cursor.h"
+#include "binary/arch/aarch64.h"
 
 static const struct encoding {
 	uint32_t mask, value;
@@ -23,19 +21,6 @@ static const struct encoding {
 	{0xffe0001c, 0xd4000000, FLOW_SYSTEM, 0, 0}, /* svc, hvc, smc */
 	{0xffff0000, 0xd69f0000, FLOW_SYSTEM, 0, 0}, /* eret */
 };
-
-static uint32_t encoding_at(const uint8_t *bytes)
-{
-	uint32_t word;
-
-	memcpy(&word, bytes, sizeof(word));
-	return word;
-}
-
-static uint64_t adr_distance(uint32_t word)
-{
-	return (uint64_t)sign_extend((word >> 5 & 0x7ffff) << 2 | (word >> 29 & 3), 21);
-}
 
 static struct instruction decode(const uint8_t *bytes, size_t size, uint64_t vaddr)
 {
@@ -70,8 +55,8 @@ static uint64_t got_word_of(const uint8_t *slot, size_t size, uint64_t vaddr)
 	for (size_t at = 0; at + 4 <= size; at += 4) {
 		uint32_t word = encoding_at(slot + at);
 
-		if ((word & 0x9f000000) == 0x90000000) /* adrp */
-			page = ((vaddr + at) & ~UINT64_C(0xfff)) + (adr_distance(word) << 12);
+		if (is_adrp(word))
+			page = adrp_page(word, vaddr + at);
 		else if (page && (word & 0xffc00000) == 0xf9400000) /* ldr */
 			return page + UINT64_C(8) * (word >> 10 & 0xfff);
 	}
@@ -98,6 +83,7 @@ const struct arch arch_aarch64 = {
 	.machine = EM_AARCH64,
 	.alignment = 4,
 	.decode = decode,
+	.describe = aarch64_describe,
 	.has_mapping_symbols = true,
 	.plt_sections = {".plt", ".iplt"},
 	.find_plt_slots = find_plt_slots,
@@ -105,4 +91,5 @@ const struct arch arch_aarch64 = {
 	.irelative_type = R_AARCH64_IRELATIVE,
 	.address_types = {R_AARCH64_ABS64, R_AARCH64_PREL32, R_AARCH64_ADD_ABS_LO12_NC},
 	.splits_addresses = true,
+	.find_cases = aarch64_find_cases,
 };

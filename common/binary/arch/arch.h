@@ -1,7 +1,9 @@
 /* The table of architectures: all that the rest of the library knows of any one machine. */
 #pragma once
 
+#include "binary/arch/operation.h"
 #include "binary/disassembly.h"
+#include "binary/dwarf/eh_frame.h"
 #include "binary/plt.h"
 
 /* Where an indirect jump gets its target, as far as the instructions before it tell. */
@@ -19,6 +21,9 @@ struct arch {
 	uint8_t alignment; /* of instructions */
 	/* `size` bytes can be read. NULL for a machine that we do not know. */
 	struct instruction (*decode)(const uint8_t *bytes, size_t size, uint64_t vaddr);
+	/* Fills in an operation for each instruction. */
+	void (*describe)(struct operation *operations, const struct disassembly *disassembly,
+			 const struct elf_file *file);
 	bool has_mapping_symbols; /* $x and $d, which tell code from data */
 
 	const char *plt_sections[4];
@@ -41,6 +46,11 @@ struct arch {
 					  const struct instruction *jump);
 	bool (*is_tail_call)(const struct disassembly *disassembly, const struct instruction *first,
 			     const struct instruction *jump);
+	/* Where those two are missing: appends the targets of a switch, which BOLT does not read.
+	 */
+	void (*find_cases)(address_list *cases, const struct disassembly *disassembly,
+			   const struct operation *operations, size_t jump,
+			   const struct elf_file *file);
 	/* Whether the bytes between the function's end and the next function are more than filler.
 	 */
 	bool (*padding_holds_code)(const struct disassembly *disassembly);

@@ -56,6 +56,7 @@ const struct arch arch_x86_64 = {
 	.machine = EM_X86_64,
 	.alignment = 1,
 	.decode = x86_decode,
+	.describe = x86_describe,
 	.plt_sections = {".plt", ".iplt", ".plt.got", ".plt.sec"},
 	.find_plt_slots = find_plt_slots,
 	.relative_type = R_X86_64_RELATIVE,

@@ -1,0 +1,8 @@
+/* Moves what a profile says of some builds of a program onto another build of it. */
+#pragma once
+
+#include "rebase/old_builds.h"
+
+/* Leaves the profile canonical, with tallies of the builds' fates, and those resolved on nothing.
+ */
+void profile_rebase(struct profile *profile, const old_builds *olds, struct binary *new);
