@@ -5,6 +5,7 @@
 #include "format/counted.h"
 #include "format/fdata.h"
 #include "format/signed_count.h"
+#include "profile/division.h"
 #include "profile/event_name.h"
 
 #include <inttypes.h>
@@ -14,17 +15,58 @@ static struct settings settings = SETTINGS_INIT;
 static operand_list inputs;
 static uint64_t min_count, max_memory = 1 << 30;
 
+enum {
+	FINEST_UNIT = 1000000
+};
+
+/* Weights are kept whole, as multiples of the last decimal place that any of them uses. */
+static uint64_t unit_weight = 1;
+
+static void scale_weights(operand_list *list, size_t first, uint64_t factor)
+{
+	for (size_t i = first; i < list->count; i++)
+		list->items[i].weight = count_multiply(list->items[i].weight, factor);
+}
+
+/* Reads 2.50 as 25 with a unit of 10. */
+static bool take_weight(struct span *text, uint64_t *weight, uint64_t *unit)
+{
+	uint64_t fraction = 0;
+
+	*weight = 0;
+	*unit = 1;
+	if (!span_starts(*text, ".") && !span_take_decimal(text, weight))
+		return false;
+	if (span_take(text, ".")) {
+		const char *digit = text->at;
+
+		if (!span_take_decimal(text, &fraction))
+			return false;
+		for (; digit < text->at && *unit <= FINEST_UNIT; digit++)
+			*unit *= 10;
+	}
+	if (*unit > FINEST_UNIT)
+		return false;
+	for (; *unit > 1 && fraction % 10 == 0; *unit /= 10)
+		fraction /= 10;
+	*weight = count_add(count_multiply(*weight, *unit), fraction);
+	return *weight;
+}
+
 static void add_weighted(void *target, const char *value)
 {
 	struct span rest = span_of(value);
 	operand_list *list = target;
 	size_t before = list->count;
-	uint64_t weight;
+	uint64_t weight, unit;
 
-	if (!span_take_decimal(&rest, &weight) || !weight || !span_take(&rest, ",") ||
-	    span_empty(rest))
-		cli_reject(value, "a whole number above 0, a comma and a file");
-	operands_add(list, rest.at, weight);
+	if (!take_weight(&rest, &weight, &unit) || !span_take(&rest, ",") || span_empty(rest))
+		cli_reject(value, "a number above 0 with at most 6 decimals, a comma and a file");
+	if (unit > unit_weight) {
+		scale_weights(list, 0, unit / unit_weight);
+		unit_weight = unit;
+	}
+	operands_add(list, rest.at, count_multiply(weight, unit_weight / unit));
 	if (list->count == before)
 		die("no input files in %s", printable(rest.at));
 }
@@ -52,7 +94,8 @@ struct merge {
 	size_t part_limit;
 	atomic_bool has_started;
 	struct contents sum;
-	uint64_t kept, dropped;
+	struct division division;
+	uint64_t kept, dropped, faded;
 	uint64_t dropped_counts[RECORD_TYPES];
 };
 
@@ -84,17 +127,24 @@ static void read_part(void *context, struct input *in, struct contents *part)
 static void read_all(void *context)
 {
 	struct merge *merge = context;
-	struct summing summing = {
-		.settings = &settings.fold.input, .context = merge, .read = read_part};
+	struct summing summing = {.settings = &settings.fold.input,
+				  .context = merge,
+				  .read = read_part,
+				  .unit_weight = unit_weight};
 
 	operands_sum(&inputs, &summing, &merge->sum);
+	profile_divide_tallies(&merge->sum.profile, unit_weight);
 }
 
-static bool is_kept(void *context, const struct record *record)
+static bool is_kept(void *context, struct record *record)
 {
 	struct merge *merge = context;
 	uint64_t *dropped_count = &merge->dropped_counts[record->type];
 
+	if (!record_divide(record, &merge->division)) {
+		merge->faded++;
+		return false;
+	}
 	if (merge->sum.is_fdata)
 		require_signed_count(MAX(record->count, record->mispredicts), "llvm-bolt");
 	if (record->count >= min_count) {
@@ -108,11 +158,14 @@ static bool is_kept(void *context, const struct record *record)
 
 static void drop_rare(struct merge *merge, struct record_table *records)
 {
+	merge->division = division_by(unit_weight);
 	record_table_filter(records, is_kept, merge);
 	if (merge->kept)
 		return;
 	if (merge->dropped)
 		die("no record has a count of %" PRIu64 " or more; lower --min-count", min_count);
+	if (merge->faded)
+		die("the weights are so small that every count rounds to 0");
 	/* Profiles from --allow-empty may meet anywhere in a tree of merges. */
 	complain(settings.fold.input.strict,
 		 "the inputs have no counted records, and so their sum has none");
@@ -171,7 +224,11 @@ static void finish_fdata(struct merge *merge)
 int main(int argc, char **argv)
 {
 	settings.fold.input.formats_written = FORMAT_BIT(INPUT_COUNTED) | FORMAT_BIT(INPUT_FDATA);
-	operands_gather(&inputs, cli_parse(&cli, argc, argv), &settings.fold.input.list_files);
+	char **operands = cli_parse(&cli, argc, argv);
+	size_t weighted = inputs.count;
+
+	operands_gather(&inputs, operands, &settings.fold.input.list_files);
+	scale_weights(&inputs, weighted, unit_weight);
 	cli_output(); /* opened before the threads start */
 
 	/* Half of the memory is for the sum. The inputs that are being read share the rest. */

@@ -21,7 +21,7 @@ struct sifting {
 	uint64_t dropped;
 };
 
-static bool is_kept(void *context, const struct record *record)
+static bool is_kept(void *context, struct record *record)
 {
 	struct sifting *sifting = context;
 

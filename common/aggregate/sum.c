@@ -115,5 +115,6 @@ void operands_sum(const operand_list *operands, const struct summing *summing, s
 	if (job.skipped == operands->count)
 		die("none of the inputs could be read");
 	if (job.skipped)
-		profile_tally(&sum->profile, "inputs.skipped", job.skipped);
+		profile_tally(&sum->profile, "inputs.skipped",
+			      job.skipped * MAX(summing->unit_weight, 1));
 }

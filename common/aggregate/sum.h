@@ -19,6 +19,7 @@ struct summing {
 	/* On any thread: reads one input. */
 	void (*read)(void *context, struct input *in, struct contents *part);
 	bool reads_on_threads; /* so that a few inputs are better taken in turn */
+	uint64_t unit_weight;  /* if the weights are fractions, the one that stands for 1 */
 };
 
 /*

@@ -112,7 +112,7 @@ struct keeping {
 	bool *used;
 };
 
-static bool is_kept(void *context, const struct record *record)
+static bool is_kept(void *context, struct record *record)
 {
 	struct keeping *keeping = context;
 	struct stack_frame frame;

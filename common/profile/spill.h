@@ -5,7 +5,8 @@
 
 struct spill;
 
-typedef bool record_test(void *context, const struct record *record);
+/* It may change the counts of the record. */
+typedef bool record_test(void *context, struct record *record);
 typedef void records_visitor(void *context, struct record *records, size_t count);
 
 struct spill *spill_open(void);

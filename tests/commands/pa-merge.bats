@@ -168,9 +168,47 @@ many_ips() {
 	refuses 'no input files in empty' pa-merge --weighted-input=2,empty <x,y.pa
 }
 
-@test "a weight is a whole number above 0" {
-	for value in 0,a.pa 1.5,a.pa -1,a.pa a.pa 2 '2,' "${MAX}0,a.pa"; do
-		ends_with 2 '--weighted-input takes a whole number above 0' pa-merge --weighted-input="$value"
+@test "decimal weights give the exact sum where it is whole, in any order" {
+	profile 'event 40 trace cycles:u' 'tally 40 brstack.samples' \
+		"trace 40 8 cond $APP 0x10 $APP 0x20 0x30" "ip 3 $APP 0x10" >a.pa
+	profile 'tally 8 brstack.samples' "ip 2 $APP 0x10" >b.pa
+	profile "ip 7 $APP 0x10" >c.pa
+	pa-merge --weighted-input=0.25,a.pa --weighted-input=1.625,b.pa c.pa >sum.pa
+	same_as sum.pa <<-END
+		#pa/1
+		event 10 trace cycles:u
+		tally 23 brstack.samples
+		trace 10 2 cond $APP 0x00000010 $APP 0x00000020 0x00000030
+		ip 11 $APP 0x00000010
+		#end
+	END
+	pa-merge --weighted-input=1.6250,b.pa --weighted-input=1,c.pa --weighted-input=.25,a.pa | cmp - sum.pa
+}
+
+@test "under a decimal weight, small counts decay and their total stays right" {
+	for ((at = 1; at <= 1000; at++)); do
+		printf 'trace 1 1 cond %s 0x%x %s 0x20 0x30\n' "$APP" "$at" "$APP"
+	done >total.pa
+	for want in '500 500' '250 250' '125 125'; do
+		pa-merge --weighted-input=0.5,total.pa --max-memory 16K -o spilled.pa
+		pa-merge --weighted-input=0.5,total.pa -o total.pa
+		cmp spilled.pa total.pa
+		[ "$(awk '$1 == "trace" { n++; sum += $2 } END { print n, sum }' total.pa)" = "$want" ]
+	done
+	refuses 'every count rounds to 0' pa-merge --weighted-input=0.001,total.pa
+}
+
+@test "decimal weights apply to fdata, and leave the tally of bad inputs whole" {
+	echo '1 main 4 1 main 10 10 30' >a.fdata
+	[ "$(pa-merge --weighted-input=0.1,a.fdata a.fdata)" = '1 main 4 1 main 10 11 33' ]
+	echo "ip 10 $APP 0x10" >good.pa
+	printf '#pa/1\nip x\n' >bad.pa
+	pa-merge --skip-bad --weighted-input=0.1,good.pa bad.pa | has_line 'tally 1 inputs.skipped'
+}
+
+@test "a weight is a number above 0" {
+	for value in 0,a.pa 0.0,a.pa 0.0000001,a.pa 1.,a.pa .,a.pa 1e3,a.pa -1,a.pa a.pa 2 '2,' "${MAX}0,a.pa"; do
+		ends_with 2 '--weighted-input takes a number above 0' pa-merge --weighted-input="$value"
 	done
 }
 
