@@ -4,7 +4,8 @@
 static struct settings settings = SETTINGS_INIT;
 static enum diff_by matching;
 static double min_overlap;
-static uint64_t rows = 15;
+static uint64_t rows;
+static bool json;
 
 static void set_matching(void *target, const char *value)
 {
@@ -18,7 +19,8 @@ static const struct cli_option options[] = {
 	 "exit 1 if the overlap is below PERCENT"},
 	{0, "by", "WHAT", set_matching, &matching,
 	 "match by address, function or auto (the default)"},
-	{'n', "top", "N", cli_set_positive, &rows, "show N functions (default: 15)"},
+	{'n', "top", "N", cli_set_positive, &rows, "show N functions (default: 15; in JSON, all)"},
+	{0, "json", NULL, cli_set_flag, &json, "print JSON, for scripts"},
 	{0},
 };
 
@@ -46,7 +48,10 @@ int main(int argc, char **argv)
 		view_weigh(&views[side]);
 	}
 	diff_init(&diff, views, matching);
-	diff_write(cli_output(), &diff, rows);
+	if (json)
+		diff_write_json(cli_output(), &diff, rows ? rows : SIZE_MAX);
+	else
+		diff_write_text(cli_output(), &diff, rows ? rows : 15);
 
 	int status = cli_finish();
 

@@ -2,13 +2,14 @@
 
 #include <math.h>
 
-#include "base/io/output.h"
 #include "base/timing.h"
 #include "binary/symbol_name.h"
-#include "view/display.h"
 #include "view/naming.h"
 
-static const double least_change = 0.005; /* what two decimals can show */
+enum {
+	USUAL_DEPTH = 32,     /* of a branch stack */
+	NOISE_DEVIATIONS = 3, /* among hundreds of functions, chance passes 2 many times */
+};
 
 static const char *key_of(const struct image *image, const struct view *view)
 {
@@ -99,6 +100,7 @@ static double add_functions(struct diff *diff, enum side side, const struct view
 		if (number == diff->movements.count)
 			*ARRAY_PUSH(diff->movements) =
 				(struct movement){.name = names_string(&diff->names, number)};
+		diff->movements.items[number].weights[side] += hot->weight;
 		diff->movements.items[number].shares[side] += share;
 		diff->movements.items[number].shares_by_name[side] += by_name ? share : 0;
 		left_out += by_name ? 0 : share;
@@ -136,6 +138,8 @@ static void add_side(struct diff *diff, const struct view views[SIDES], enum sid
 			add_functions(diff, side, view, image, NAMESAKES_NONE);
 		else if (twin && image->has_file)
 			add_functions(diff, side, view, image, NAMESAKES_ALL);
+		else if (diff->is_quiet)
+			add_functions(diff, side, view, image, NAMESAKES_SYMBOLS);
 		else
 			complain_of_no_names(
 				image, side,
@@ -146,14 +150,9 @@ static void add_side(struct diff *diff, const struct view views[SIDES], enum sid
 	}
 }
 
-static double change_of(const struct movement *movement)
-{
-	return movement->shares[SIDE_NEW] - movement->shares[SIDE_OLD];
-}
-
 static int larger_change_first(const void *left, const void *right)
 {
-	double a = fabs(change_of(left)), b = fabs(change_of(right));
+	double a = fabs(movement_change(left)), b = fabs(movement_change(right));
 
 	return fabs(a - b) > 1e-9 ? COMPARE(b, a)
 				  : strcmp(((const struct movement *)left)->name,
@@ -173,18 +172,25 @@ static void check_measures(const struct view views[SIDES], enum diff_by matching
 	warning("comparing %s with %s", old, new);
 }
 
-void diff_init(struct diff *diff, const struct view views[SIDES], enum diff_by matching)
+/* Without the fold's tally, take the fewest samples that could have given these counts. */
+static double samples_of(const struct view *view, bool *is_tallied)
 {
-	timing_phase("compare");
-	*diff = (struct diff){0};
-	for (enum side side = SIDE_OLD; side < SIDES; side++)
-		if (views[side].weight <= 0)
-			die("nothing ran in the %s profile", side ? "new" : "old");
-	check_measures(views, matching);
+	bool from_stacks = view->measure == MEASURE_BYTES || view->measure == MEASURE_BRANCHES;
+	uint64_t used = named_counts_get(&view->profile.tallies,
+					 fold_tally_name(view->measured, "used", "").text);
+	double counts = 0;
+
+	ARRAY_EACH(image, view->images)
+		ARRAY_EACH(range, (*image)->ranges)
+			counts += (double)range->count;
+	*is_tallied &= used > 0;
+	return used ? fmin((double)used, counts) : ceil(counts / (from_stacks ? USUAL_DEPTH : 1));
+}
+
+static void compare(struct diff *diff, const struct view views[SIDES], enum diff_by matching)
+{
 	add_side(diff, views, SIDE_OLD, matching);
 	add_side(diff, views, SIDE_NEW, matching);
-	if (matching == DIFF_BY_ADDRESS && !diff->by_address)
-		die("the profiles are of different builds, which cannot be compared by address");
 	ARRAY_EACH(function, diff->movements) {
 		double shared = fmin(function->shares_by_name[SIDE_OLD],
 				     function->shares_by_name[SIDE_NEW]);
@@ -193,40 +199,44 @@ void diff_init(struct diff *diff, const struct view views[SIDES], enum diff_by m
 		diff->by_function |= shared > 0;
 	}
 	diff->overlap = round(100 * diff->overlap) / 100;
+}
+
+static double overlap_by_function(const struct view views[SIDES])
+{
+	struct diff coarse = {.is_quiet = true};
+
+	compare(&coarse, views, DIFF_BY_FUNCTION);
+	names_release(&coarse.names);
+	ARRAY_RELEASE(coarse.movements);
+	return coarse.overlap;
+}
+
+void diff_init(struct diff *diff, const struct view views[SIDES], enum diff_by matching)
+{
+	timing_phase("compare");
+	*diff = (struct diff){.has_tallies = true};
+	for (enum side side = SIDE_OLD; side < SIDES; side++) {
+		if (views[side].weight <= 0)
+			die("nothing ran in the %s profile", side ? "new" : "old");
+		diff->measures[side] = views[side].measure;
+		diff->weights[side] = views[side].weight;
+		diff->samples[side] = samples_of(&views[side], &diff->has_tallies);
+	}
+	check_measures(views, matching);
+	compare(diff, views, matching);
+	if (matching == DIFF_BY_ADDRESS && !diff->by_address)
+		die("the profiles are of different builds, which cannot be compared by address");
+	diff->overlap_by_function = diff->by_address ? overlap_by_function(views) : diff->overlap;
 	ARRAY_SORT(diff->movements, larger_change_first);
 }
 
-static void put_movement(struct buffer *text, const struct movement *movement, unsigned columns)
+/* The test for two proportions, with each sample as one draw. */
+bool movement_is_noise(const struct movement *movement, const struct diff *diff)
 {
-	struct buffer name = {0};
-	size_t start = text->count;
+	double old = diff->samples[SIDE_OLD], new = diff->samples[SIDE_NEW];
+	double pooled =
+		(movement->shares[SIDE_OLD] * old + movement->shares[SIDE_NEW] * new) / (old + new);
+	double variance = fabs(pooled * (100 - pooled)) * (1 / old + 1 / new);
 
-	buffer_printf(text, "%7.2f%% %7.2f%% %+8.2f  ", movement->shares[SIDE_OLD],
-		      movement->shares[SIDE_NEW], change_of(movement));
-	display_name_of_symbol(&name, movement->name, NAME_BRIEF);
-	display_name_fit(text, buffer_span(&name), columns - (text->count - start));
-	buffer_put_char(text, '\n');
-	buffer_release(&name);
-}
-
-void diff_write(FILE *out, const struct diff *diff, size_t rows)
-{
-	struct terminal terminal = terminal_of(out);
-	struct buffer text = {0};
-	const char *how = !diff->by_address ? "function"
-			  : diff->by_function
-				  ? "function, and by address where the code is the same"
-				  : "address";
-
-	buffer_printf(&text, "%soverlap %.2f%%%s by %s\n", terminal.bold, diff->overlap,
-		      terminal.plain, how);
-	for (size_t i = 0; i < MIN(rows, diff->movements.count); i++) {
-		if (fabs(change_of(&diff->movements.items[i])) < least_change)
-			break;
-		if (!i)
-			buffer_printf(&text, "\n%s     old      new   change  function%s\n",
-				      terminal.faint, terminal.plain);
-		put_movement(&text, &diff->movements.items[i], terminal.columns);
-	}
-	output_drain_and_release(out, &text);
+	return fabs(movement_change(movement)) <= NOISE_DEVIATIONS * sqrt(variance);
 }

@@ -17,16 +17,22 @@ enum side {
 	SIDES
 };
 
-/* A function's share of each profile, in percent. */
+/* A function's part in each profile. */
 struct movement {
 	const char *name; /* mangled */
-	double shares[SIDES];
+	double weights[SIDES];
+	double shares[SIDES];	      /* in percent */
 	double shares_by_name[SIDES]; /* the part that is not compared by address */
 };
 
 struct diff {
 	double overlap;		      /* in percent, to two decimals */
 	bool by_address, by_function; /* how it was found; both may hold */
+	double overlap_by_function;   /* what DIFF_BY_FUNCTION finds */
+	enum measure measures[SIDES];
+	double weights[SIDES], samples[SIDES];
+	bool has_tallies; /* or else `samples` is a guess */
+	bool is_quiet;
 	struct names names;
 	ARRAY(struct movement) movements; /* the largest first */
 };
@@ -34,4 +40,18 @@ struct diff {
 /* The views must be weighed. Dies if most of either profile cannot be matched for want of names.
  */
 void diff_init(struct diff *diff, const struct view views[SIDES], enum diff_by matching);
-void diff_write(FILE *out, const struct diff *diff, size_t rows);
+void diff_write_text(FILE *out, const struct diff *diff, size_t rows);
+void diff_write_json(FILE *out, const struct diff *diff, size_t rows);
+
+static inline bool diff_has_one_measure(const struct diff *diff)
+{
+	return diff->measures[SIDE_OLD] == diff->measures[SIDE_NEW];
+}
+
+static inline double movement_change(const struct movement *movement)
+{
+	return movement->shares[SIDE_NEW] - movement->shares[SIDE_OLD];
+}
+
+/* Whether two recordings of the same behaviour could well differ by this change of share. */
+bool movement_is_noise(const struct movement *movement, const struct diff *diff);

@@ -12,7 +12,10 @@ overlap() {
 	ran app 1:1000-1009 7:1040-1046 >old.pa
 	ran app 3:1000-1009 21:1040-1046 >new.pa
 	pa-diff --min-overlap 100 -o got old.pa new.pa
-	same_as got <<<'overlap 100.00% by address'
+	same_as got <<-E
+		overlap 100.00% by address
+		total 59 to 177 bytes executed (+200.0%)
+	E
 }
 
 @test "the overlap is the sum of the lesser shares, and the largest moves come first" {
@@ -22,13 +25,73 @@ overlap() {
 	pa-diff -o got old.pa new.pa
 	same_as got <<-E
 		overlap 60.00% by address
-
-		     old      new   change  function
-		  60.00%   20.00%   -40.00  main
-		   0.00%   25.00%   +25.00  rare
-		  30.00%   45.00%   +15.00  work
+		total 100 to 100 bytes executed (+0.0%)
+		     old      new   change  function  old count  new count   growth
+		  60.00%   20.00%   -40.00  main             60         20   -66.7%  noise
+		   0.00%   25.00%   +25.00  rare              0         25      new  noise
+		  30.00%   45.00%   +15.00  work             30         45   +50.0%  noise
 	E
-	pa-diff -n 1 new.pa old.pa | tail -n 1 | grep -x '  20.00%   60.00%   +40.00  main'
+	pa-diff -n 1 new.pa old.pa | tail -n 1 | grep '^  20.00%   60.00%   +40.00  main '
+}
+
+# Plain samples in main, work and rest.
+sampled() {
+	printf 'ip %s @@ 0x0000%s\n' "$1" 1000 "$2" 1040 "$3" 1080 | profile app
+}
+
+@test "a share that fell shows the count that rose" {
+	binary app main:64 work:64 rest:64
+	sampled 50000 40000 10000 >old.pa
+	sampled 62000 73000 15000 >new.pa
+	pa-diff -o got old.pa new.pa
+	same_as got <<-E
+		overlap 91.33% by address
+		total 100,000 to 150,000 samples (+50.0%)
+		     old      new   change  function  old count  new count   growth
+		  50.00%   41.33%    -8.67  main         50,000     62,000   +24.0%
+		  40.00%   48.67%    +8.67  work         40,000     73,000   +82.5%
+	E
+}
+
+# For 10,000 samples a side, three standard errors are 2.12 points at 50% and 1.23 at 9%.
+@test "a change is noise up to three standard errors" {
+	binary app main:64 work:64 rest:64
+	sampled 5000 4000 1000 >old.pa
+	sampled 5200 3950 850 >new.pa
+	[ "$(pa-diff old.pa new.pa | awk '$NF == "noise" { print $4 }' | xargs)" = 'main work' ]
+	sampled 5220 3880 900 >new.pa
+	[ "$(pa-diff old.pa new.pa | awk '$NF == "noise" { print $4 }' | xargs)" = 'work rest' ]
+}
+
+@test "the noise of branch stacks follows the number of samples, not of runs" {
+	binary app main:64 work:64
+	for samples in 100 10000; do
+		{ ran app 50000:1000-1000 50000:1040-1040 && echo "tally $samples brstack.used"; } >old.pa
+		{ ran app 55000:1000-1000 45000:1040-1040 && echo "tally $samples brstack.used"; } >new.pa
+		pa-diff old.pa new.pa >$samples
+	done
+	grep 'in 100 and 100 samples$' 100
+	[ "$(grep -c noise 100) $(grep -c noise 10000)" = '2 0' ]
+}
+
+@test "--json has the totals and every function" {
+	binary app main:64 _Z4worki:64 rest:64
+	sampled 600 300 100 >old.pa
+	sampled 400 1400 200 >new.pa
+	pa-diff --json -o got old.pa new.pa
+	same_as got <<-E
+		{
+		  "overlap": 60.00, "by": "address", "overlap_by_function": 60.00,
+		  "old": {"measure": "samples", "total": 1000, "samples": 1000},
+		  "new": {"measure": "samples", "total": 2000, "samples": 2000},
+		  "functions": [
+		    {"function": "_Z4worki", "demangled": "work(int)", "old": {"percent": 30.0000, "count": 300}, "new": {"percent": 70.0000, "count": 1400}, "change": 40.0000, "noise": false},
+		    {"function": "main", "demangled": "main", "old": {"percent": 60.0000, "count": 600}, "new": {"percent": 20.0000, "count": 400}, "change": -40.0000, "noise": false},
+		    {"function": "rest", "demangled": "rest", "old": {"percent": 10.0000, "count": 100}, "new": {"percent": 10.0000, "count": 200}, "change": 0.0000, "noise": true}
+		  ]
+		}
+	E
+	[ "$(pa-diff --json -n 1 old.pa new.pa | grep -c demangled)" = 1 ]
 }
 
 @test "--min-overlap sets the exit status, and the comparison is still written" {
@@ -46,6 +109,7 @@ overlap() {
 	ran app 5:1020-1029 >new.pa
 	[ "$(overlap old.pa new.pa)" = '0.00% by address' ]
 	[ "$(overlap --by function old.pa new.pa)" = '100.00% by function' ]
+	pa-diff old.pa new.pa | has_line 'total 50 to 50 bytes executed (+0.0%); functions agree 100.00%'
 }
 
 @test "two builds are matched by name, with a function's parts as one" {
@@ -66,7 +130,7 @@ overlap() {
 	ran one 1:1000-1000 >old.pa
 	ran two 1:1040-1040 >new.pa
 	[ "$(overlap -b one -b two old.pa new.pa)" = '100.00% by function' ]
-	pa-diff -b one -b two old.pa old.pa | grep -x ' 100.00%    0.00%  -100.00  main'
+	pa-diff -b one -b two old.pa old.pa | grep '^ 100.00%    0.00%  -100.00  main '
 }
 
 @test "one build needs no file, and two builds do" {
@@ -104,7 +168,7 @@ overlap() {
 	ran app 1:1000-1009 >old.pa
 	profile app <<<'ip 1 @@ 0x00001004' >new.pa
 	ends_with 0 'comparing bytes executed with samples' pa-diff old.pa new.pa
-	[ "$output" = 'overlap 100.00% by function' ]
+	[ "$output" = $'overlap 100.00% by function\ntotal 10 bytes executed to 1 samples' ]
 }
 
 @test "it takes exactly two profiles, and neither may be empty" {

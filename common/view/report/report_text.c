@@ -96,6 +96,10 @@ static const char *words_for_tally(const char *name)
 		{"brstack.filtered", "samples with filtered branches, whose runs are unknown"},
 		{TALLY_AMBIGUOUS_FILES, "files of unknown build that shared a path"},
 		{"inputs.skipped", "bad inputs skipped"},
+		{"rebase.exact", "counts carried exactly from another build"},
+		{"rebase.matched", "counts carried onto changed code"},
+		{"rebase.dropped.no-code", "counts of another build whose code is gone"},
+		{"rebase.dropped.no-function", "counts of another build whose function is gone"},
 	};
 
 	for (size_t i = 0; i < COUNT_OF(known); i++)
