@@ -71,3 +71,12 @@ is_improved() {
 	grep -qx boltedcollection week2.fdata
 	grep -qE '^1 walk [0-9a-f]+ 1 step 0 ' recent.fdata
 }
+
+@test "a running total, from release to release" {
+	follow 'A RUNNING TOTAL'
+	./app.1 >want
+	./app.bolted | same_as want
+	grep -q '^module app.2@' total.pa
+	run -1 grep '^module app.1@' total.pa
+	grep -qE '^1 walk [0-9a-f]+ 1 step 0 ' app.fdata
+}
