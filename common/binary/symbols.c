@@ -150,6 +150,22 @@ size_t symbols_from(const struct symbols *symbols, uint64_t vaddr)
 	return ARRAY_COUNT_BELOW(symbols->list, vaddr, vaddr);
 }
 
+const struct symbol *symbol_holding(const struct symbols *symbols, uint64_t vaddr)
+{
+	enum {
+		LABELS_LIMIT = 16
+	};
+	size_t past = symbols_from(symbols, vaddr + 1);
+
+	for (size_t back = 1; back <= MIN(past, LABELS_LIMIT); back++) {
+		const struct symbol *symbol = &symbols->list.items[past - back];
+
+		if (symbol->size)
+			return vaddr - symbol->vaddr < symbol->size ? symbol : NULL;
+	}
+	return NULL;
+}
+
 const struct symbol *symbols_within(const struct symbols *symbols, uint64_t start, uint64_t end,
 				    const struct symbol **past)
 {

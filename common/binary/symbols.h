@@ -36,6 +36,9 @@ size_t symbols_from(const struct symbols *symbols, uint64_t vaddr);
 /* The symbols in a stretch of code run from the returned one up to `*past`. */
 const struct symbol *symbols_within(const struct symbols *symbols, uint64_t start, uint64_t end,
 				    const struct symbol **past);
+/* The variable or function that `vaddr` lies in, or NULL. Labels, which have no size, do not count.
+ */
+const struct symbol *symbol_holding(const struct symbols *symbols, uint64_t vaddr);
 /* The first island that ends above `vaddr`, or NULL. */
 const struct address_range *symbols_island_from(const struct symbols *symbols, uint64_t vaddr);
 bool symbols_in_island(const struct symbols *symbols, uint64_t vaddr);

@@ -1,5 +1,4 @@
-/* Much in a rebase comes in twos: one for the build that was profiled, one for the build to come.
- */
+/* Much in a rebase comes in twos: for the build that was profiled, and for the one to come. */
 #pragma once
 
 enum build {

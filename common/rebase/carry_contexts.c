@@ -1,5 +1,4 @@
-/* A context is carried if its own function is intact, and each of its callers still makes the call.
- */
+/* A context is carried if its own function is intact, and each caller still makes the call. */
 #include "rebase/carrier.h"
 
 struct carried_stack {

@@ -60,13 +60,9 @@ static void list_variables(struct map *variables, const struct symbols *symbols)
 
 static uint64_t in_variable(struct carrier *carrier, const struct map *variables, uint64_t vaddr)
 {
-	const struct symbols *symbols = binary_symbols(carrier->old->binary);
-	const struct symbol *symbol = ARRAY_FLOOR(symbols->list, vaddr, vaddr);
+	const struct symbol *symbol = symbol_holding(binary_symbols(carrier->old->binary), vaddr);
 
-	while (symbol && !symbol->size && symbol > symbols->list.items &&
-	       symbol[-1].vaddr == symbol->vaddr)
-		symbol--;
-	if (!symbol || vaddr - symbol->vaddr >= symbol->size)
+	if (!symbol)
 		return OUTSIDE;
 	const uint64_t *start = map_find(variables, variable_key(symbol));
 
@@ -81,20 +77,20 @@ static size_t owner_at(const struct xrefs *xrefs, uint64_t vaddr)
 /* The load is in a function that has not changed, so its tables are the same, and in one order. */
 static uint64_t in_jump_table(struct carrier *carrier, const struct place *place, uint64_t vaddr)
 {
-	const struct xrefs *old = binary_xrefs(carrier->old->binary),
-			   *new = binary_xrefs(carrier->new);
+	const struct xrefs *old = binary_xrefs(carrier->old->binary);
 	const struct jump_table *table = ARRAY_FLOOR(old->tables, vaddr, vaddr);
 
 	if (!table || table->owner != owner_at(old, place->old) ||
 	    vaddr - table->vaddr >= jump_table_size(old, table))
 		return OUTSIDE;
-	size_t owner = owner_at(new, place->new);
-	uint64_t group = xrefs_group(new, owner);
+	const struct xrefs *now = binary_xrefs(carrier->new);
+	size_t owner = owner_at(now, place->new);
+	uint64_t group = xrefs_group(now, owner);
 
-	for (size_t i = ARRAY_COUNT_BELOW(new->tables_by_group, key, group);
-	     i < new->tables_by_group.count &&new->tables_by_group.items[i].key == group; i++) {
+	for (size_t i = ARRAY_COUNT_BELOW(now->tables_by_group, key, group);
+	     i < now->tables_by_group.count && now->tables_by_group.items[i].key == group; i++) {
 		const struct jump_table *other =
-			&new->tables.items[new->tables_by_group.items[i].item];
+			&now->tables.items[now->tables_by_group.items[i].item];
 
 		if (other->owner == owner && other->number == table->number)
 			return other->vaddr + (vaddr - table->vaddr);

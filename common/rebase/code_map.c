@@ -112,23 +112,25 @@ static ptrdiff_t inner_target(const struct flow_graph *graph, const struct step 
 static bool have_same_operands(const struct flow_graph graphs[BUILDS], const struct step *old,
 			       const struct step *new)
 {
-	return old->operation.offset == new->operation.offset &&
-	       old->operation.immediate == new->operation.immediate &&
-	       old->operation.registers ==
-		       new->operation.registers &&step_reference(&graphs[OLD], old) ==
-		       step_reference(&graphs[NEW], new);
+	const struct operation *was = &old->operation, *is = &new->operation;
+
+	return was->offset == is->offset && was->immediate == is->immediate &&
+	       was->registers == is->registers &&
+	       step_reference(&graphs[OLD], old) == step_reference(&graphs[NEW], new);
 }
 
 /* FATE_NO_CODE unless the instructions correspond one to one. */
 static enum fate compare_in_step(const struct flow_graph graphs[BUILDS])
 {
-	const struct step *old = graphs[OLD].steps.items, *new = graphs[NEW].steps.items;
 	enum fate fate = FATE_EXACT;
 
 	if (graphs[OLD].steps.count != graphs[NEW].steps.count ||
 	    graphs[OLD].parts.count != graphs[NEW].parts.count)
 		return FATE_NO_CODE;
-	for (size_t left = graphs[OLD].steps.count; left--; old++, new ++) {
+	for (size_t i = 0; i < graphs[OLD].steps.count; i++) {
+		const struct step *old = &graphs[OLD].steps.items[i],
+				  *new = &graphs[NEW].steps.items[i];
+
 		if (old->flow != new->flow || old->operation.opcode != new->operation.opcode ||
 		    old->operation.is_negated != new->operation.is_negated ||
 		    inner_target(&graphs[OLD], old) != inner_target(&graphs[NEW], new))
@@ -168,6 +170,7 @@ static void place_changed(struct place *place, const struct workbench *bench,
 {
 	const struct flow_graph *graphs = bench->graphs;
 	const struct step *new = matching_new_step(&bench->matching, old);
+	uint32_t landing = bench->matching.outlines[OLD].landings[old->node];
 
 	if (graphs[OLD].entry == old->node && old == node_first(&graphs[OLD], old->node))
 		place->arrival = node_first(&graphs[NEW], graphs[NEW].entry)->vaddr;
@@ -175,10 +178,7 @@ static void place_changed(struct place *place, const struct workbench *bench,
 	if (new) {
 		place->new = new->vaddr;
 		place->does_the_same = does_the_same(graphs, old, new);
-	} else if (bench->matching.outlines[OLD].landings[old->node] == GRAPH_NONE ||
-		   bench->matching.partners[OLD]
-					   [bench->matching.outlines[OLD].landings[old->node]] ==
-			   GRAPH_NONE) {
+	} else if (landing == GRAPH_NONE || bench->matching.partners[OLD][landing] == GRAPH_NONE) {
 		place->fate = FATE_NO_CODE;
 	}
 }

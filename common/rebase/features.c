@@ -3,7 +3,6 @@
 #include <ctype.h>
 
 #include "base/names.h"
-#include "base/search.h"
 #include "binary/symbol_name.h"
 
 enum {
@@ -42,9 +41,9 @@ static uint64_t string_reference(const struct elf_section *section, uint64_t vad
 
 static uint64_t data_reference(const struct functions *functions, uint64_t vaddr)
 {
-	const struct symbol *symbol = ARRAY_FLOOR(functions->symbols->list, vaddr, vaddr);
+	const struct symbol *symbol = symbol_holding(functions->symbols, vaddr);
 
-	if (symbol && vaddr - symbol->vaddr < symbol->size) {
+	if (symbol) {
 		struct span stem = symbol_stem(symbol->name);
 
 		return mix(hash_bytes(stem.at, span_length(stem)), vaddr - symbol->vaddr);

@@ -60,13 +60,27 @@ uint32_t matching_old_edge(const struct matching *matching, uint32_t edge, bool 
 			   outline_link_of(&matching->outlines[NEW], edge).way);
 }
 
-static int likeness(const struct step *a, const struct step *b)
+static int step_likeness(const struct step *a, const struct step *b)
 {
 	if (a->operation.opcode != b->operation.opcode)
 		return 0;
 	return 4 + 2 * (a->operation.offset == b->operation.offset) +
 	       2 * (a->operation.immediate == b->operation.immediate) +
 	       (a->operation.registers == b->operation.registers);
+}
+
+/* An instruction often stands twice in a node, and then those beside it tell which is which. */
+static int likeness(const struct matching *matching, const struct step *old, const struct step *new)
+{
+	const struct flow_graph *old_graph = matching->outlines[OLD].graph,
+				*graph = matching->outlines[NEW].graph;
+	int own = step_likeness(old, new), around = 0;
+
+	if (old > node_first(old_graph, old->node) && node_first(graph, new->node) < new)
+		around += step_likeness(old - 1, new - 1);
+	if (old < node_last(old_graph, old->node) && node_last(graph, new->node) > new)
+		around += step_likeness(old + 1, new + 1);
+	return own ? 4 * own + around : 0;
 }
 
 const struct step *matching_new_step(const struct matching *matching, const struct step *old)
@@ -82,11 +96,15 @@ const struct step *matching_new_step(const struct matching *matching, const stru
 	ptrdiff_t old_span = node_last(old_graph, old->node) - old_first,
 		  span = node_last(graph, node) - first;
 	ptrdiff_t expected = old_span ? (old - old_first) * span / old_span : span, best = expected;
+	int most = likeness(matching, old, first + best);
 
-	for (ptrdiff_t drift = 1; drift <= MIN(span, DRIFT_LIMIT); drift++)
-		for (ptrdiff_t at = expected - drift; at <= expected + drift; at += 2 * drift)
-			if (at >= 0 && at <= span &&
-			    likeness(old, first + at) > likeness(old, first + best))
-				best = at;
+	for (ptrdiff_t drift = 1; drift <= MIN(span, DRIFT_LIMIT); drift++) {
+		for (ptrdiff_t at = expected - drift; at <= expected + drift; at += 2 * drift) {
+			int found = at >= 0 && at <= span ? likeness(matching, old, first + at) : 0;
+
+			best = found > most ? at : best;
+			most = MAX(most, found);
+		}
+	}
 	return first + best;
 }

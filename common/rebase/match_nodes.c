@@ -20,8 +20,7 @@ static const float kind_weights[FEATURE_KINDS] = {
 	[FEATURE_CONSTANT] = 1,	     [FEATURE_REFERENCE] = 2, [FEATURE_SEQUENCE] = 0.5F,
 };
 static const float neighbour_weight = 8, doubt = 4, least_score = 0.35F;
-/* In each round, a feature proposes all pairs of the free nodes that have it, if they are so few.
- */
+/* In each round, a feature proposes all pairs of the free nodes that have it, if so few. */
 static const size_t seed_limits[] = {2, 4, 16, 64};
 
 struct candidate {

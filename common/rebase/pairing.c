@@ -95,13 +95,19 @@ static const char *file_of(const struct pairing *pairing, enum build build, size
 	return file ? span_base_name(span_of(file)).at : "";
 }
 
+/* Empty if it has none, or if there is no such function. */
+static const char *name_of(const struct pairing *pairing, enum build build, size_t index)
+{
+	size_t count = pairing->xrefs[build]->functions->list.count;
+
+	return index < count ? function_of(pairing, build, index)->name : "";
+}
+
 static bool have_same_name(const struct pairing *pairing, size_t old, size_t new)
 {
-	return old < pairing->xrefs[OLD]->functions->list.count &&
-	       new < pairing->xrefs[NEW]
-			       ->functions->list.count &&*function_of(pairing, OLD, old)
-			       ->name &&
-	       !strcmp(function_of(pairing, OLD, old)->name, function_of(pairing, NEW, new)->name);
+	const char *name = name_of(pairing, OLD, old);
+
+	return *name && !strcmp(name, name_of(pairing, NEW, new));
 }
 
 static bool have_same_file(const struct pairing *pairing, size_t old, size_t new)

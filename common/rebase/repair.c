@@ -128,8 +128,8 @@ void flow_repair(struct flow_counts *new, const struct flow_counts *old,
 		 const struct matching *matching)
 {
 	struct network network = {.old = old, .matching = matching, .graph = new->graph};
-	uint32_t nodes = (uint32_t) new->graph->nodes.count,
-		 edges = (uint32_t) new->graph->edges.count;
+	uint32_t nodes = (uint32_t)network.graph->nodes.count;
+	uint32_t edges = (uint32_t)network.graph->edges.count;
 
 	for (uint32_t node = 0; node < nodes; node++)
 		add_node(&network, node);

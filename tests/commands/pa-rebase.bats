@@ -41,10 +41,11 @@ ran_as() {
 	{ path "$1" 30 $before $2 $after again && path "$1" 70 $before $3 $after again; } | pa-merge
 }
 
-# The counts of each branch and of each run, which is all that a back end reads of traces.
+# flow FILE: what the back ends read of the traces on stdin: BOLT's branches, and the runs.
 flow() {
-	awk '$1 == "trace" { if ($5 != "-" && $7 != "-") n["branch " $6 " " $8] += $2; if ($9 ~ /^0x/) n["run " $8 " " $9] += $2 }
-		END { for (key in n) print key, n[key] }' "$@" | sort
+	cat >flow.pa
+	pa-emit --strict --max-mismatch 0 -b "$1" flow.pa
+	awk '$1 == "trace" && $9 ~ /^0x/ { n[$8 " " $9] += $2 } END { for (run in n) print run, n[run] }' flow.pa | sort
 }
 
 old_release() {
@@ -59,9 +60,8 @@ carried_as() {
 		# shellcheck disable=SC2086 # a list
 		release new $1
 		pa-rebase --from old -b new -o got.pa old.pa 2>"$machine.said"
-		flow got.pa >got
-		ran_as new "$2" "$3" | flow | same_as got
-		pa-emit --strict --max-mismatch 0 -b new got.pa >/dev/null
+		flow new <got.pa >got
+		ran_as new "$2" "$3" | flow new | same_as got
 	done
 }
 
@@ -104,7 +104,8 @@ said() {
 
 @test "counts follow a block into a cold part, and back out of it" {
 	carried_as SPLIT 'test rare back join' ''
-	pa-rebase --from new -b old got.pa | flow | diff - <(flow old.pa)
+	flow old <old.pa >want
+	pa-rebase --from new -b old got.pa | flow old | same_as want
 }
 
 @test "the flow passes a new check, and nothing takes its branch" {
@@ -165,7 +166,7 @@ same_records() {
 @test "a sample of code that is gone is dropped" {
 	release old
 	release new NO_RARE
-	printf 'ip %s @@ :%s\n' 9 usual 1 rare | placed old | pa-rebase --from old -b new -o got.pa
+	printf 'ip %s @@ :%s\n' 9 pick 1 rare | placed old | pa-rebase --from old -b new -o got.pa
 	[ "$(tally rebase.matched got.pa) $(tally rebase.dropped.no-code got.pa)" = '9 1' ]
 }
 
@@ -207,7 +208,7 @@ fleet() {
 	cp app builds/2
 	release app MOVED SPLIT
 	ran_as app 'test rare back join' '' >3.pa
-	pa-merge --weighted-input=3,3.pa | flow >want
+	pa-merge --weighted-input=3,3.pa | flow app >want
 }
 
 @test "all old builds are found by their ids, and add up with the new one" {
@@ -217,7 +218,7 @@ fleet() {
 		install -D "$build" "cache/.build-id/${id:0:2}/${id:2}/elf"
 	done
 	ends_with 0 'from 2 builds to app' pa-rebase --buildid-dir cache -b app -o got.pa 1.pa 2.pa 3.pa
-	flow got.pa | same_as want
+	flow app <got.pa | same_as want
 	[ "$(grep -c '^module' got.pa)" = 1 ]
 	pa-rebase --from builds/2 --from builds/1 -b app 3.pa 2.pa 1.pa | cmp - got.pa
 }
@@ -244,7 +245,7 @@ fleet() {
 @test "the wrong old build, another machine and another program are refused" {
 	old_release
 	release new MOVED
-	refuses 'build id' pa-rebase --from new -b old old.pa
+	refuses 'new was never mapped' pa-rebase --from new -b old old.pa
 	refuses 'name each build once' pa-rebase --from old --from old -b new old.pa
 	machine=aarch64 release arm
 	refuses 'are for different machines' pa-rebase --from old -b arm old.pa
@@ -263,7 +264,8 @@ fleet() {
 	gcc -o new parser.o main.o -Wl,--build-id,-z,now
 	for build in old new; do
 		cp $build app
-		step-trace 7 ./app | without_chains | pa-brstack | pa-buildid -b app >$build.pa
+		step-trace 7 ./app | without_chains | pa-brstack |
+			pa-buildid --list <(echo "$(build_id app) $PWD/app") >$build.pa
 	done
 	ends_with 0 '100.0% carried exactly' pa-rebase --from old -b new -o got.pa old.pa
 	pa-emit -b new -o got.fdata got.pa
