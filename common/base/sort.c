@@ -7,6 +7,7 @@ enum {
 	DIGIT_BITS = 10,
 	DIGITS = 1 << DIGIT_BITS,
 	FEW = 48,
+	HASH_BITS = 56, /* keys that vary in this many bits are taken for hashes */
 };
 
 static void insertion_sort(struct sort_key *keys, size_t count)
@@ -35,6 +36,23 @@ static void distribute(struct sort_key *to, const struct sort_key *from, size_t 
 		to[starts[from[i].key >> shift & (DIGITS - 1)]++] = from[i];
 }
 
+/* The top digit spreads hashes so evenly that one pass does the work of seven. */
+static void sort_hashes(struct sort_key *keys, struct sort_key *spare, size_t count, int shift)
+{
+	distribute(spare, keys, count, shift);
+	memcpy(keys, spare, count * sizeof(*keys));
+	for (size_t first = 0, end = 1; first < count; first = end++) {
+		uint64_t varying = 0;
+
+		for (; end < count && keys[end].key >> shift == keys[first].key >> shift; end++)
+			varying |= keys[end].key ^ keys[first].key;
+		if (varying && end - first > FEW)
+			sort_hashes(keys + first, spare, end - first, MAX(shift - DIGIT_BITS, 0));
+		else if (varying)
+			insertion_sort(keys + first, end - first);
+	}
+}
+
 void sort_keys(struct sort_key *keys, size_t count)
 {
 	uint64_t varying = 0;
@@ -54,6 +72,10 @@ void sort_keys(struct sort_key *keys, size_t count)
 	struct sort_key *from = keys, *to = spare;
 
 	memory_prefer_huge(spare, count * sizeof(*spare));
+	if (__builtin_popcountll(varying) >= HASH_BITS) {
+		sort_hashes(keys, spare, count, 64 - DIGIT_BITS);
+		varying = 0;
+	}
 	while (varying) {
 		int shift = __builtin_ctzll(varying);
 		struct sort_key *filled = to;
