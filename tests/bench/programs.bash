@@ -2,26 +2,22 @@
 SOURCES=$(dirname "$(realpath "${BASH_SOURCE[0]}")")/programs
 PATH=/usr/lib/llvm-22/bin:$PATH
 
-# build_compiler FILE [LLVM-RELEASE]
+# build_compiler FILE [LLVM-RELEASE [LINKER-OPTION]...]
 build_compiler() {
 	local libraries config=/usr/lib/llvm-${2:-22}/bin/llvm-config
 	read -ra libraries < <("$config" --link-static --libs passes bitreader x86codegen)
 	clang -O2 -c -I"$("$config" --includedir)" -o "$1.o" "$SOURCES/compiler.c"
 	clang++ -fuse-ld=lld -Wl,--emit-relocs,--build-id,--gc-sections -o "$1" "$1.o" \
-		-L"$("$config" --libdir)" "${libraries[@]}" -lz -lzstd
+		-L"$("$config" --libdir)" "${@:3}" "${libraries[@]}" -lz -lzstd
 	rm "$1.o"
 }
 
-# profile_old_compiler: makes ./old, on the libraries of three releases ago, and its profile old.pa.
-# Only as old a clang writes bitcode that it can read.
-profile_old_compiler() {
-	build_compiler old 19
-	clang() { clang-19 "$@"; }
-	make_bitcode old.bc image image_write
-	unset -f clang
-	pa-record -o old.data -- ./old old.bc >/dev/null
-	pa-brstack -o old.pa old.data
-	pa-emit -b old -o old.fdata old.pa
+# profile_compiler FILE LLVM-RELEASE [LINKER-OPTION]...: builds it, and makes FILE.pa and FILE.fdata.
+profile_compiler() {
+	build_compiler "$@"
+	PATH=/usr/lib/llvm-$2/bin:$PATH make_bitcode "$1.bc" image image_write
+	pa-record -q -- "./$1" "$1.bc" | pa-brstack -o "$1.pa"
+	pa-emit -b "$1" -o "$1.fdata" "$1.pa"
 }
 
 # make_bitcode FILE LIBRARY...: work for the compiler, from some of the stb libraries.
