@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "base/names.h"
+#include "base/search.h"
 #include "binary/symbol_name.h"
 
 enum {
@@ -12,7 +13,10 @@ enum {
 
 static uint64_t mix(uint64_t a, uint64_t b)
 {
-	return hash_bytes((uint64_t[]){a, b}, 2 * sizeof(uint64_t));
+	unsigned __int128 product =
+		(unsigned __int128)(a ^ 0x9e3779b97f4a7c15) * (b ^ 0xc2b2ae3d27d4eb4f);
+
+	return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
 uint64_t lasting_name(const char *name)
@@ -68,9 +72,12 @@ uint64_t step_reference(const struct flow_graph *graph, const struct step *step)
 		return 0;
 	const struct function *function = function_at(graph->xrefs->functions, vaddr);
 
-	if (!function)
-		return data_reference(graph->xrefs->functions, vaddr);
-	return *function->name ? lasting_name(function->name) : 0;
+	if (function)
+		return *function->name ? lasting_name(function->name) : 0;
+	/* A jump table may happen to look like a string. */
+	return ARRAY_FIND(graph->xrefs->tables, vaddr, vaddr)
+		       ? 0
+		       : data_reference(graph->xrefs->functions, vaddr);
 }
 
 bool step_does_work(const struct flow_graph *graph, const struct step *step)

@@ -307,21 +307,25 @@ static void spread(struct matcher *matcher)
 	}
 }
 
+static bool is_free_item(const struct matcher *matcher, size_t item)
+{
+	return is_free(matcher->matching, item % BUILDS, (uint32_t)(item / BUILDS));
+}
+
 static void seed(struct matcher *matcher, size_t limit)
 {
-	const feature_list *features = &matcher->features;
+	feature_list *features = &matcher->features;
 	ARRAY(uint32_t) holders[BUILDS] = {0};
 
+	ARRAY_KEEP(feature, *features,
+		   feature_kind(feature->key) >= FEATURE_OPCODE && is_free_item(matcher, feature->item));
 	for (size_t first = 0, end; first < features->count; first = end) {
 		end = run_end(features, first);
-		if (feature_kind(features->items[first].key) < FEATURE_OPCODE)
-			continue;
 		holders[OLD].count = holders[NEW].count = 0;
 		for (size_t i = first; i < end; i++) {
 			size_t item = features->items[i].item;
 
-			if ((i == first || item != features->items[i - 1].item) &&
-			    is_free(matcher->matching, item % BUILDS, (uint32_t)(item / BUILDS)))
+			if (i == first || item != features->items[i - 1].item)
 				*ARRAY_PUSH(holders[item % BUILDS]) = (uint32_t)(item / BUILDS);
 		}
 		if (holders[OLD].count * holders[NEW].count > limit)
