@@ -62,10 +62,8 @@ static void add_weighted(void *target, const char *value)
 
 	if (!take_weight(&rest, &weight, &unit) || !span_take(&rest, ",") || span_empty(rest))
 		cli_reject(value, "a number above 0 with at most 6 decimals, a comma and a file");
-	if (unit > unit_weight) {
-		scale_weights(list, 0, unit / unit_weight);
-		unit_weight = unit;
-	}
+	for (; unit_weight < unit; unit_weight *= 10)
+		scale_weights(list, 0, 10);
 	operands_add(list, rest.at, count_multiply(weight, unit_weight / unit));
 	if (list->count == before)
 		die("no input files in %s", printable(rest.at));

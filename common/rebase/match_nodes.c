@@ -286,7 +286,7 @@ static void propose_neighbours(struct matcher *matcher, struct candidate pair,
 static void spread(struct matcher *matcher)
 {
 	while (matcher->best_grade >= 0) {
-		int queued = matcher->best_grade;
+		int queued = MIN(matcher->best_grade, GRADES - 1);
 
 		if (!matcher->queue[queued].count) {
 			matcher->best_grade--;
@@ -318,7 +318,8 @@ static void seed(struct matcher *matcher, size_t limit)
 	ARRAY(uint32_t) holders[BUILDS] = {0};
 
 	ARRAY_KEEP(feature, *features,
-		   feature_kind(feature->key) >= FEATURE_OPCODE && is_free_item(matcher, feature->item));
+		   feature_kind(feature->key) >= FEATURE_OPCODE &&
+			   is_free_item(matcher, feature->item));
 	for (size_t first = 0, end; first < features->count; first = end) {
 		end = run_end(features, first);
 		holders[OLD].count = holders[NEW].count = 0;

@@ -8,7 +8,7 @@ enum {
 	CANDIDATES_READ = 8,	/* the likeliest, whose code is compared */
 	NAMESAKES_LIMIT = 4096, /* that are looked at */
 	HOLDERS_LIMIT = 64,	/* a feature that more functions have says nothing */
-	SIZE_RATIO_LIMIT = 3, /* of a function to itself under another name */
+	SIZE_RATIO_LIMIT = 3,	/* of a function to itself under another name */
 };
 
 /* What speaks for a candidate beside its code, whose likeness is at most 1. */
@@ -246,7 +246,8 @@ static void sketch_newcomer(void *context, size_t index, unsigned thread)
 
 static bool have_like_sizes(const struct pairing *pairing, size_t old, size_t new)
 {
-	uint64_t was = function_of(pairing, OLD, old)->size, is = function_of(pairing, NEW, new)->size;
+	uint64_t was = function_of(pairing, OLD, old)->size,
+		 is = function_of(pairing, NEW, new)->size;
 
 	return MAX(was, is) / SIZE_RATIO_LIMIT <= MIN(was, is);
 }
@@ -269,10 +270,10 @@ static void pair_by_code(void *context, size_t index, unsigned thread)
 
 		ARRAY_EACH(holder, holders)
 			if (have_like_sizes(pairing, pair->old, holder->item))
-			*ARRAY_PUSH(candidates) =
-				(struct candidate){.function = holder->item,
-						   .merit = 1 / (double)holders.count,
-						   .least_likeness = least_as_renamed};
+				*ARRAY_PUSH(candidates) =
+					(struct candidate){.function = holder->item,
+							   .merit = 1 / (double)holders.count,
+							   .least_likeness = least_as_renamed};
 	}
 	rank(&candidates, true);
 	/* Reading code is slow, and one that shares much less than the best will not win. */
