@@ -36,6 +36,9 @@ has_open() {
 	spares folder/trace.txt pa-ip folder -o folder/trace.txt
 	spares trace.txt pa-split --mmap trace.txt trace.txt
 	spares buildids.txt pa-buildid --list buildids.txt app.pa -o buildids.txt
+	cp app app.old
+	spares app.old pa-rebase --from app.old -b app app.pa -o app.old
+	spares app pa-rebase --from app.old -b app app.pa -o app
 	for tool in pa-emit pa-profgen pa-report pa-heatmap; do
 		spares app $tool -b app app.pa -o app
 		spares app.pa $tool -b app app.pa -o app.pa

@@ -3,13 +3,10 @@
  * profile that hits it all over.
  */
 #include "bolt/assess.h"
+#include "dense_profile.h"
 #include "format/output_formats.h"
 #include "fuzz.h"
 #include "resolve/fit.h"
-
-enum {
-	BYTES_SAMPLED = 256 /* of each segment */
-};
 
 struct trial {
 	const char *path;
@@ -20,49 +17,12 @@ struct trial {
 	struct output output;
 };
 
-static void sample_segment(struct profile *profile, const struct elf_segment *segment)
-{
-	for (uint64_t i = 0; i < BYTES_SAMPLED; i++) {
-		uint64_t at = segment->vaddr + i,
-			 elsewhere = segment->vaddr + i * 7 % BYTES_SAMPLED;
-		struct stack_frame callers[] = {{1, elsewhere}, {1, at}};
-		struct record record = {
-			.count = 1 + i % 5, .from = at, .from_module = 1, .type = RECORD_IP};
-
-		record_table_add(&profile->records, &record);
-		record.type = RECORD_LOAD;
-		record.data = at + i % 3 * 0x1000;
-		record_table_add(&profile->records, &record);
-		record.type = RECORD_TRACE;
-		record.to_module = 1;
-		record.to = elsewhere;
-		record.range = i % 9 ? RANGE_TO_END : RANGE_UNKNOWN;
-		record.end = i % 9 ? record.to + i % 23 : 0;
-		record_table_add(&profile->records, &record);
-		record.type = RECORD_CONTEXT;
-		record.range = record.end = 0;
-		record.stack = stacks_add(&profile->stacks,
-					  &(frame_list){.items = callers, .count = 1 + i % 2});
-		record.kind = KIND_BRANCH;
-		record_table_add(&profile->records, &record);
-		record.kind = KIND_RANGE;
-		record.from = record.to = elsewhere;
-		record_table_add(&profile->records, &record);
-	}
-}
-
 static void resolve(struct trial *trial)
 {
 	struct resolve_settings settings = RESOLVE_SETTINGS_INIT;
-	const struct elf_file *file = &trial->binary.file;
 
 	elf_file_open(&trial->binary.file, trial->path);
-	modules_append(&trial->profile.modules, span_of(SPACE_VADDR), &file->id, span_of(""));
-	for (size_t i = 0; i < MIN(file->segments.count, 4); i++)
-		if (file->segments.items[i].executable)
-			sample_segment(&trial->profile, &file->segments.items[i]);
-	profile_canonicalize(&trial->profile);
-	profile_index_modules(&trial->profile);
+	dense_profile_init(&trial->profile, &trial->binary.file);
 	trial->resolved.profile = &trial->profile;
 	resolve_on_binary(&trial->resolved, &trial->binary, &settings);
 	fit_check(&trial->resolved, &settings, false);

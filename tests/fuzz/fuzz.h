@@ -17,17 +17,28 @@ static inline void fuzz_quietly(void)
 	parallel_set_jobs(1);
 }
 
+/* It starts zeroed. */
+struct memory_file {
+	char *path;
+	int fd;
+};
+
+static inline const char *memory_file_fill(struct memory_file *file, const uint8_t *data,
+					   size_t size)
+{
+	if (!file->path) {
+		file->fd = memfd_create("input", 0);
+		file->path = xasprintf("/proc/self/fd/%d", file->fd);
+	}
+	if (ftruncate(file->fd, 0) || pwrite(file->fd, data, size, 0) != (ssize_t)size)
+		abort();
+	return file->path;
+}
+
 /* The path of a file with the bytes, good until the next call. */
 static inline const char *fuzz_file(const uint8_t *data, size_t size)
 {
-	static char *path;
-	static int fd;
+	static struct memory_file file;
 
-	if (!path) {
-		fd = memfd_create("input", 0);
-		path = xasprintf("/proc/self/fd/%d", fd);
-	}
-	if (ftruncate(fd, 0) || pwrite(fd, data, size, 0) != (ssize_t)size)
-		abort();
-	return path;
+	return memory_file_fill(&file, data, size);
 }

@@ -175,3 +175,19 @@ corpus_case() {
 		pa-emit -b "$recorded/$name" counted | cmp - out/$name@*.fdata
 	done
 }
+
+@test "a profile that was carried from another compiler's build is whole to llvm-bolt" {
+	gcc -O1 -Wl,--build-id -o old "$PROGRAMS/collatz.c"
+	clang -O2 -fstack-protector-all -Wl,--emit-relocs,--build-id -o new "$PROGRAMS/collatz.c"
+	pa-record -q -- ./old | pa-rebase --from old -b new | pa-emit --strict -b new -o new.fdata
+	optimises new new.fdata bolted
+	grep 'function CFG discontinuity 0.00%' log
+	[ "$(./bolted)" = "$(./old)" ]
+}
+
+@test "from release to release of the corpus, llvm-bolt finds no invalid function" {
+	corpus_case versions
+	pa-rebase --from "$recorded/old" -b "$recorded/new" "$recorded/old.data" |
+		pa-emit --strict -b "$recorded/new" -o new.fdata
+	optimises "$recorded/new" new.fdata bolted
+}

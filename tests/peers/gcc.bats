@@ -57,6 +57,15 @@ NAMESAKES='near far'
 	believes_all_but 'constructor member' -O3
 }
 
+@test "GCC believes the true odds in a profile that was carried from a build with other code" {
+	use_gcc 12
+	profile_odds -O2 -fstack-protector-all -fno-reorder-blocks
+	mv odds old
+	"$CXX" -g -O2 -static-libstdc++ -static-libgcc -Wl,--build-id -o odds "$PROGRAMS"/odds/*.cpp
+	pa-rebase --from old -b odds perf.data | pa-profgen --strict -b odds -f afdo -o odds.afdo
+	believes_all_but "$NAMESAKES" -O2
+}
+
 @test "a profile serves each unit after link-time optimisation has inlined across them" {
 	use_gcc 12
 	profile_odds -O2 -flto
