@@ -177,11 +177,20 @@ static void add_indirect_edges(struct builder *builder, uint32_t node)
 		add_cases(builder, node, builder->labels.items, builder->labels.count);
 }
 
+static bool calls_for_good(const struct xrefs *xrefs, const struct step *step)
+{
+	const struct function *callee =
+		step->flow == FLOW_CALL ? function_at(xrefs->functions, step->target) : NULL;
+
+	return callee && callee->vaddr == step->target &&
+	       xrefs->traits[function_index(xrefs->functions, callee)] & TRAIT_NEVER_RETURNS;
+}
+
 /* A call that never returns may be the last instruction of a fragment, and another may follow. */
 static bool falls_through(const struct flow_graph *graph, const struct step *last)
 {
 	return (!flow_ends_block(last->flow) || flow_is_conditional(last->flow)) &&
-	       is_followed(graph, last) &&
+	       is_followed(graph, last) && !calls_for_good(graph->xrefs, last) &&
 	       function_at(graph->xrefs->functions, last[1].vaddr)->vaddr != last[1].vaddr;
 }
 

@@ -3,6 +3,7 @@
 #include "base/parallel.h"
 #include "binary/dwarf/eh_frame.h"
 #include "binary/jump_table.h"
+#include "binary/no_return.h"
 #include "binary/relocations.h"
 
 enum {
@@ -152,6 +153,8 @@ static void scan_function(struct scanner *scanner, size_t index)
 		add_trait(scanner, TRAIT_UNDECODABLE);
 	if (disassembly_has(disassembly, FLOW_LOOP))
 		add_trait(scanner, TRAIT_HAS_SHORT_LOOP);
+	if (never_returns(disassembly))
+		add_trait(scanner, TRAIT_NEVER_RETURNS);
 	if (function_is_plt(function) || !disassembly->bytes)
 		return;
 	follow_targets(scanner);

@@ -19,6 +19,7 @@ enum trait {
 	TRAIT_POINTS_INTO_ITSELF = 1 << 2, /* other than by a branch */
 	TRAIT_PADDING_REFERENCED = 1 << 3,
 	TRAIT_PADDING_HOLDS_CODE = 1 << 4,
+	TRAIT_NEVER_RETURNS = 1 << 5,
 };
 
 struct jump_table {

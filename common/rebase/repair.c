@@ -7,9 +7,9 @@
 enum {
 	PRICE_UNKNOWN = 1,
 	PRICE_UNKNOWN_JUMP = 4, /* the compiler lays out the way that it expects */
-	PRICE_NO_RETURN = 50,	/* to end in a call that has nothing after it */
 	PRICE_KNOWN = 200,	/* times the confidence */
 	PRICE_BREAK = 600,	/* to begin or end in the middle of the function */
+	PRICE_DEAD_END = 1000,
 };
 
 /* A node is an arc between two vertices. The nodes' arcs come first, then the edges'. */
@@ -76,9 +76,21 @@ static uint64_t beginning_at(const struct flow_counts *counts, uint32_t node)
 	return node == GRAPH_NONE ? 0 : counts->nodes[node] - flow_counts_in(counts, node);
 }
 
-static uint64_t ending_at(const struct flow_counts *counts, uint32_t node)
+static bool is_way_out(const struct flow_graph *graph, uint32_t node)
 {
-	return node == GRAPH_NONE ? 0 : counts->nodes[node] - flow_counts_out(counts, node);
+	const struct graph_node *own = &graph->nodes.items[node];
+	enum flow flow = node_last(graph, node)->flow;
+
+	return own->out_first == own->out_end &&
+	       (flow == FLOW_RETURN || flow == FLOW_INDIRECT_JUMP);
+}
+
+/* What ends at a node other than by leaving the function. */
+static uint64_t stopping_at(const struct flow_counts *counts, uint32_t node)
+{
+	if (node == GRAPH_NONE || is_way_out(counts->graph, node))
+		return 0;
+	return counts->nodes[node] - flow_counts_out(counts, node);
 }
 
 /*
@@ -91,6 +103,16 @@ static void add_break(struct network *network, uint32_t from, uint32_t to, uint6
 						  .to = to,
 						  .estimate = estimate,
 						  .price_up = PRICE_BREAK,
+						  .price_down = PRICE_UNKNOWN};
+}
+
+/* A call of abort(), say. It runs no more often than it did, however well its branch matches. */
+static void add_dead_end(struct network *network, uint32_t node, uint32_t partner)
+{
+	*ARRAY_PUSH(network->arcs) = (struct arc){.from = bottom_of(node),
+						  .to = HUB,
+						  .estimate = stopping_at(network->old, partner),
+						  .price_up = PRICE_DEAD_END,
 						  .price_down = PRICE_UNKNOWN};
 }
 
@@ -107,11 +129,13 @@ static void add_ends(struct network *network, uint32_t node)
 	else
 		add_break(network, HUB, top_of(node),
 			  partner == old->graph->entry ? 0 : beginning_at(old, partner));
-	if (own->out_first == own->out_end)
-		add_arc(network, bottom_of(node), HUB, ending_at(old, partner),
-			flow == FLOW_RETURN || flow == FLOW_INDIRECT_JUMP ? 0 : PRICE_NO_RETURN);
+	if (is_way_out(network->graph, node))
+		add_arc(network, bottom_of(node), HUB,
+			partner == GRAPH_NONE ? 0 : old->nodes[partner], 0);
+	else if (own->out_first == own->out_end)
+		add_dead_end(network, node, partner);
 	else if (flow_is_branch(flow))
-		add_break(network, bottom_of(node), HUB, ending_at(old, partner));
+		add_break(network, bottom_of(node), HUB, stopping_at(old, partner));
 }
 
 static uint64_t mispredicts_of(const struct network *network, uint32_t edge, uint64_t count)

@@ -116,6 +116,14 @@ said() {
 	carried_as NO_RARE '' ''
 }
 
+@test "what ended in a return goes on through a new check before it" {
+	carried_as PROTECTED 'test rare' 'skip join'
+}
+
+@test "nothing flows into a call that never returns, though a branch like the old one leads there" {
+	carried_as 'NO_RARE FATAL' 'test usual' 'test usual'
+}
+
 @test "a function that is gone is dropped, and the flow closes over its call" {
 	AFTER='pick_ret picked'
 	for machine in "${MACHINES[@]}"; do

@@ -3,6 +3,7 @@
 
 #include "dense_profile.h"
 #include "fuzz.h"
+#include "rebase/builds.h"
 
 struct trial {
 	const char *paths[BUILDS];

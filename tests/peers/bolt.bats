@@ -181,7 +181,8 @@ corpus_case() {
 	clang -O2 -fstack-protector-all -Wl,--emit-relocs,--build-id -o new "$PROGRAMS/collatz.c"
 	pa-record -q -- ./old | pa-rebase --from old -b new | pa-emit --strict -b new -o new.fdata
 	optimises new new.fdata bolted
-	grep 'function CFG discontinuity 0.00%' log
+	grep -E 'CFG flow conservation gap 0\.[0-9]+% \(weighted' log
+	run ! grep __stack_chk_fail new.fdata
 	[ "$(./bolted)" = "$(./old)" ]
 }
 

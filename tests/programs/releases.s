@@ -42,9 +42,12 @@
 	rare_way
 .Lskip:	jmp .Ljoin
 .else
-.ifndef NO_RARE
+.ifdef FATAL
+.Ltest:	jne .Lusual
+	call give_up
+.else; .ifndef NO_RARE
 .Ltest:	je .Lrare
-.endif
+.endif; .endif
 .endif
 .Lusual: work 12
 .ifdef LONGER
@@ -57,7 +60,14 @@
 .endif; .endif; .endif
 .Ljoin:	fetch .Lload, counter
 	work 16
+.ifdef PROTECTED
+	check 98
+	jne .Lbail
+.endif
 .Lpick_ret: ret
+.ifdef PROTECTED
+.Lbail:	call give_up
+.endif
 .ifdef GUARDED
 .Lbail:	other 10
 	ret
@@ -110,6 +120,9 @@
 .Lmain_ret: ret
 	.size main, . - main
 	pick_as \pick
+	function give_up
+	call give_up
+	.size give_up, . - give_up
 .ifndef MOVED; .ifndef NO_LEAF
 	leaf_as leaf
 .endif; .endif
