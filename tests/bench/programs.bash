@@ -16,7 +16,9 @@ build_compiler() {
 profile_compiler() {
 	build_compiler "$@"
 	PATH=/usr/lib/llvm-$2/bin:$PATH make_bitcode "$1.bc" image image_write
-	pa-record -q -- "./$1" "$1.bc" | pa-brstack -o "$1.pa"
+	pa-record -q -o "$1.data" -- "./$1" "$1.bc" >/dev/null
+	pa-brstack -o "$1.pa" "$1.data"
+	rm "$1.data"
 	pa-emit -b "$1" -o "$1.fdata" "$1.pa"
 }
 

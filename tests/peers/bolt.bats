@@ -186,6 +186,15 @@ corpus_case() {
 	[ "$(./bolted)" = "$(./old)" ]
 }
 
+@test "the profile of a binary that BOLT has rewritten is carried onto the next plain build" {
+	gcc -O2 -Wl,--emit-relocs,--build-id -o old "$PROGRAMS/collatz.c"
+	gcc -O2 -fstack-protector-all -Wl,--emit-relocs,--build-id -o new "$PROGRAMS/collatz.c"
+	pa-record -q -- ./old | pa-emit -b old -o old.fdata
+	optimises old old.fdata old.bolted --split-functions --split-all-cold
+	pa-record -q -o new.data -- ./new
+	pa-record -q -- ./old.bolted | pa-rebase --from old.bolted -b new | pa-diff --min-overlap 90 -b new - new.data
+}
+
 @test "from release to release of the corpus, llvm-bolt finds no invalid function" {
 	corpus_case versions
 	pa-rebase --from "$recorded/old" -b "$recorded/new" "$recorded/old.data" |
