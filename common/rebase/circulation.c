@@ -123,8 +123,7 @@ static bool find_taker(struct solver *solver, uint32_t start, uint32_t *taker)
 		if (vertex->is_settled)
 			continue;
 		vertex->is_settled = true;
-		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): an array with room has
-		 * items. */
+		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it has just grown. */
 		*ARRAY_PUSH(solver->settled) = number;
 		look_around(solver, vertex);
 	}
