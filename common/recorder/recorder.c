@@ -6,6 +6,7 @@
 
 #include "base/io/output.h"
 #include "recorder/clock.h"
+#include "recorder/core_loan.h"
 #include "recorder/pace.h"
 #include "recorder/relay.h"
 #include "recorder/sampler.h"
@@ -80,8 +81,12 @@ static void sample_and_resume(struct recorder *recorder, struct traced_thread *t
 	uint64_t start = clock_now();
 	/* Getting back to work takes the thread about as long as stopping did. */
 	uint64_t wake_ups = 2 * MIN(start - interrupted_at, LONGEST_WAKE_UP);
+	struct core_loan loan;
 
+	/* With no core to spare, the paused thread's does not fall idle. */
+	core_borrow(&loan, recorder->roster.running < recorder->pace.cores ? thread->core : -1);
 	sampler_take(&recorder->sampler, thread);
+	core_return(&loan);
 	mend_and_resume(recorder, thread, 0);
 	sampler_write(&recorder->sampler, pace_period(&recorder->pace));
 	uint64_t end = clock_now();

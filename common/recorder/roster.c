@@ -37,13 +37,24 @@ static void close_stat(struct traced_thread *thread)
 	thread->stat_fd = -1;
 }
 
+/* The core is the 39th field of "stat", and the state the third. */
+static int core_in_stat(struct span from_state)
+{
+	uint64_t core;
+
+	for (int field = 3; field < 39; field++)
+		span_take_word(&from_state);
+	return span_to_decimal(span_take_word(&from_state), &core) && core < INT_MAX ? (int)core
+										     : -1;
+}
+
 /*
  * Writes the thread's name if that has changed, and returns the letter of its state, from:
  * 4243 (worker 2) R 4100 4242 ...
  */
 static char look_at(struct roster *roster, struct traced_thread *thread, bool is_exec)
 {
-	char text[64];
+	char text[1024];
 
 	if (thread->stat_fd < 0)
 		thread->stat_fd = tracee_open(thread->tid, "stat");
@@ -62,6 +73,7 @@ static char look_at(struct roster *roster, struct traced_thread *thread, bool is
 		snprintf(thread->name, sizeof(thread->name), "%.*s", TASK_NAME_SIZE - 1, name);
 		perf_write_name(roster->writer, thread_origin(thread), thread->name, is_exec);
 	}
+	thread->core = core_in_stat(span_of(name_end + 1));
 	return name_end[2];
 }
 

@@ -23,6 +23,7 @@ struct traced_thread {
 	uint64_t interrupted_at; /* or 0, if no stop is on its way */
 	bool wants_sample;	 /* at that stop */
 	bool has_samples, dies_with_tracer;
+	int core; /* that it was last seen on, or -1 */
 	size_t index;
 	int stat_fd; /* kept open while descriptors last, or -1 */
 	unsigned times_asleep, laps_to_skip;

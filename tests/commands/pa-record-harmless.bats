@@ -223,3 +223,15 @@ service_is_well() {
 	ends_as 143 "$service"
 	wait $!
 }
+
+@test "the recorder moves from core to core, and the program's own choice of cores stays" {
+	# shellcheck disable=SC2016 # for the inner shell
+	script='for ((i = 0; i < 100000; i++)); do :; done; grep Cpus_allowed_list /proc/$$/status'
+	first=$(awk '/Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)
+	for limit in env "taskset -c $first"; do
+		$limit bash -c "$script" >want
+		# shellcheck disable=SC2086 # a command with its options
+		pa-record -q -o perf.data -- $limit bash -c "$script" | same_as want
+		$limit pa-record -q -o perf.data -- bash -c "$script" | same_as want
+	done
+}
