@@ -31,7 +31,7 @@ overlap() {
 		   0.00%   25.00%   +25.00  rare              0         25      new  noise
 		  30.00%   45.00%   +15.00  work             30         45   +50.0%  noise
 	E
-	pa-diff -n 1 new.pa old.pa | tail -n 1 | grep '^  20.00%   60.00%   +40.00  main '
+	pa-diff -n 1 new.pa old.pa | tail -n 1 | grep -x '  20.00%   60.00%   +40.00  main             20         60  +200.0%  noise'
 }
 
 # Plain samples in main, work and rest.
@@ -130,7 +130,8 @@ sampled() {
 	ran one 1:1000-1000 >old.pa
 	ran two 1:1040-1040 >new.pa
 	[ "$(overlap -b one -b two old.pa new.pa)" = '100.00% by function' ]
-	pa-diff -b one -b two old.pa old.pa | grep '^ 100.00%    0.00%  -100.00  main '
+	pa-diff -b one -b two old.pa old.pa |
+		grep -x ' 100.00%    0.00%  -100.00  main              1          0  -100.0%  noise'
 }
 
 @test "one build needs no file, and two builds do" {

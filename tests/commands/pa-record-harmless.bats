@@ -224,7 +224,7 @@ service_is_well() {
 	wait $!
 }
 
-@test "the recorder moves from core to core, and the program's own choice of cores stays" {
+@test "the program keeps the cores that it was given" {
 	# shellcheck disable=SC2016 # for the inner shell
 	script='for ((i = 0; i < 100000; i++)); do :; done; grep Cpus_allowed_list /proc/$$/status'
 	first=$(awk '/Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)

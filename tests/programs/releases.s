@@ -34,9 +34,9 @@
 .ifdef GUARDED
 	other 8
 	check 99
-.Lguard: je .Lbail
+	je .Lbail
 .endif
-.Lcheck: check 11
+	check 11
 .ifdef INVERTED
 .Ltest:	jne .Lusual
 	rare_way
@@ -108,7 +108,7 @@
 .endif
 	.globl main
 	function main
-.Lmain:	work 1
+	work 1
 .Lloop:	work 2
 .Lcall_pick: call \pick
 .Lpicked: work 3
@@ -117,7 +117,7 @@
 .endif
 .Lleft:	check 4
 .Lagain: jne .Lloop
-.Lmain_ret: ret
+	ret
 	.size main, . - main
 	pick_as \pick
 	function give_up
