@@ -78,3 +78,8 @@ void json_count(struct json *json, const char *key, uint64_t count)
 {
 	buffer_put_decimal(json_value(json, key), count);
 }
+
+void json_real(struct json *json, const char *key, double value)
+{
+	buffer_printf(json_value(json, key), "%.4f", value);
+}

@@ -22,5 +22,7 @@ void json_string(struct json *json, const char *key, const char *text);
 /* Text that base/escape.h has escaped already. */
 void json_escaped(struct json *json, const char *key, struct span text);
 void json_count(struct json *json, const char *key, uint64_t count);
+/* To four decimals. */
+void json_real(struct json *json, const char *key, double value);
 /* Starts a value that the caller prints into the returned text. */
 struct buffer *json_value(struct json *json, const char *key);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stddef.h>
+#include <stdint.h>
 #include <stdlib.h>
 
 #include "base/message.h"
@@ -30,6 +31,7 @@ void memory_prefer_huge(void *start, size_t size);
 	}
 
 typedef ARRAY(const char *) string_list;
+typedef ARRAY(uint64_t) address_list;
 
 void *array_grow(void *items, size_t *capacity, size_t needed, size_t item_size)
 	__attribute__((returns_nonnull));

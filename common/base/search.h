@@ -25,6 +25,15 @@ static inline size_t count_below(const uint64_t *first, size_t count, size_t str
 				     limit)                                                        \
 		       : 0)
 
+/* Runs through the items whose field is one of the `length` values from `start` on. */
+#define ARRAY_EACH_WITHIN(item, array, field, start, length)                                   \
+	for (__typeof__(*(array).items) *item =                                                \
+		     (array).items ? (array).items + ARRAY_COUNT_BELOW(array, field, start)    \
+				   : NULL;                                                     \
+	     item && item < (array).items + (array).count && item->field - (start) < (length); \
+	     item++)
+#define ARRAY_EACH_EQUAL(item, array, field, key) ARRAY_EACH_WITHIN(item, array, field, key, 1)
+
 /* The last item whose field is at most `key`, or NULL. */
 #define ARRAY_FLOOR(array, field, key)                                                          \
 	({                                                                                      \

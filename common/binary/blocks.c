@@ -60,9 +60,8 @@ static void mark_entries(struct finder *finder)
 	const struct symbols *symbols = xrefs->functions->symbols;
 	const struct function *function = finder->function;
 
-	for (size_t i = ARRAY_COUNT_BELOW(xrefs->marks, key, function->vaddr);
-	     i < xrefs->marks.count && function_holds(function, xrefs->marks.items[i].key); i++)
-		mark(finder, xrefs->marks.items[i].key, (unsigned)xrefs->marks.items[i].item);
+	ARRAY_EACH_WITHIN(found, xrefs->marks, key, function->vaddr, function->size)
+		mark(finder, found->key, (unsigned)found->item);
 	for (size_t i = symbols_from(symbols, function->vaddr + 1);
 	     i < symbols->list.count && function_holds(function, symbols->list.items[i].vaddr); i++)
 		if (strncmp(symbols->list.items[i].name, ".L", 2) != 0)
@@ -103,9 +102,8 @@ static void mark_tables(struct finder *finder)
 	const struct xrefs *xrefs = finder->xrefs;
 	uint64_t group = xrefs_group(xrefs, finder->index);
 
-	for (size_t i = ARRAY_COUNT_BELOW(xrefs->tables_by_group, key, group);
-	     i < xrefs->tables_by_group.count && xrefs->tables_by_group.items[i].key == group; i++)
-		mark_table(finder, &xrefs->tables.items[xrefs->tables_by_group.items[i].item]);
+	ARRAY_EACH_EQUAL(member, xrefs->tables_by_group, key, group)
+		mark_table(finder, &xrefs->tables.items[member->item]);
 }
 
 static bool table_holds(const struct xrefs *xrefs, uint64_t vaddr, uint64_t wanted)

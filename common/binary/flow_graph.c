@@ -80,9 +80,8 @@ static void add_part(struct builder *builder, const struct function *part)
 		jump.end = builder->cases.count;
 		*ARRAY_PUSH(builder->jumps) = jump;
 	}
-	for (size_t i = ARRAY_COUNT_BELOW(xrefs->marks, key, part->vaddr);
-	     i < xrefs->marks.count && function_holds(part, xrefs->marks.items[i].key); i++)
-		*ARRAY_PUSH(builder->labels) = xrefs->marks.items[i].key;
+	ARRAY_EACH_WITHIN(mark, xrefs->marks, key, part->vaddr, part->size)
+		*ARRAY_PUSH(builder->labels) = mark->key;
 }
 
 /* A table that no jump is seen to use may be used by any. */
@@ -91,11 +90,8 @@ static void add_tables_to_labels(struct builder *builder, uint64_t group)
 	const struct xrefs *xrefs = builder->graph->xrefs;
 	uint64_t target;
 
-	for (size_t i = ARRAY_COUNT_BELOW(xrefs->tables_by_group, key, group);
-	     i < xrefs->tables_by_group.count && xrefs->tables_by_group.items[i].key == group;
-	     i++) {
-		const struct jump_table *table =
-			&xrefs->tables.items[xrefs->tables_by_group.items[i].item];
+	ARRAY_EACH_EQUAL(member, xrefs->tables_by_group, key, group) {
+		const struct jump_table *table = &xrefs->tables.items[member->item];
 
 		for (size_t entry = 0; (target = jump_table_entry(xrefs, table, entry)); entry++)
 			*ARRAY_PUSH(builder->labels) = target;
@@ -129,7 +125,7 @@ static void cut_nodes(struct builder *builder)
 	ARRAY_EACH(label, builder->labels)
 		start_node_at(graph, *label);
 	ARRAY_EACH(step, graph->steps)
-		if (step->target && step->flow != FLOW_CALL)
+		if (step_has_jump_target(step))
 			start_node_at(graph, step->target);
 	for (uint32_t i = 0; i < graph->steps.count; i++) {
 		struct step *step = &graph->steps.items[i];
@@ -208,7 +204,7 @@ static void add_edges(struct builder *builder)
 				.from = node, .to = node + 1, .kind = EDGE_FALL};
 		if (last->flow == FLOW_INDIRECT_JUMP)
 			add_indirect_edges(builder, node);
-		else if (last->target && last->flow != FLOW_CALL)
+		else if (step_has_jump_target(last))
 			*ARRAY_PUSH(graph->edges) =
 				(struct graph_edge){.from = node,
 						    .to = node_at(graph, last->target),
@@ -243,9 +239,8 @@ static void list_parts(struct flow_graph *graph, size_t head)
 	const struct xrefs *xrefs = graph->xrefs;
 	const struct function *functions = xrefs->functions->list.items;
 
-	for (size_t i = ARRAY_COUNT_BELOW(xrefs->fragments, key, head + 1);
-	     i < xrefs->fragments.count && xrefs->fragments.items[i].key == head + 1; i++)
-		*ARRAY_PUSH(graph->parts) = &functions[xrefs->fragments.items[i].item];
+	ARRAY_EACH_EQUAL(member, xrefs->fragments, key, head + 1)
+		*ARRAY_PUSH(graph->parts) = &functions[member->item];
 	if (!graph->parts.count)
 		*ARRAY_PUSH(graph->parts) = &functions[head];
 }

@@ -53,6 +53,12 @@ void flow_graph_release(struct flow_graph *graph);
 /* The instruction that starts at `vaddr`, or NULL. */
 const struct step *flow_graph_step_at(const struct flow_graph *graph, uint64_t vaddr);
 
+/* A direct branch other than a call. */
+static inline bool step_has_jump_target(const struct step *step)
+{
+	return step->target && step->flow != FLOW_CALL;
+}
+
 static inline const struct step *node_first(const struct flow_graph *graph, uint32_t node)
 {
 	return &graph->steps.items[graph->nodes.items[node].first];

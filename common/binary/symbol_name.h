@@ -13,6 +13,8 @@ enum suffix {
 	SUFFIX_COROUTINE = 1 << 5,     /* .resume, .destroy or .cleanup */
 
 	SUFFIXES_OF_FRAGMENTS = SUFFIX_COLD | SUFFIX_COLD_NUMBERED,
+	/* From build to build of one function. */
+	SUFFIXES_THAT_VARY = SUFFIXES_OF_FRAGMENTS | SUFFIX_PART | SUFFIX_THINLTO | SUFFIX_CLONE,
 };
 
 /* Up to the first dot, whatever follows it. */

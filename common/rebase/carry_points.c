@@ -87,10 +87,8 @@ static uint64_t in_jump_table(struct carrier *carrier, const struct place *place
 	size_t owner = owner_at(now, place->new);
 	uint64_t group = xrefs_group(now, owner);
 
-	for (size_t i = ARRAY_COUNT_BELOW(now->tables_by_group, key, group);
-	     i < now->tables_by_group.count && now->tables_by_group.items[i].key == group; i++) {
-		const struct jump_table *other =
-			&now->tables.items[now->tables_by_group.items[i].item];
+	ARRAY_EACH_EQUAL(member, now->tables_by_group, key, group) {
+		const struct jump_table *other = &now->tables.items[member->item];
 
 		if (other->owner == owner && other->number == table->number)
 			return other->vaddr + (vaddr - table->vaddr);

@@ -102,9 +102,8 @@ static void take_apart(struct activity *activity, const trace_list *traces)
 /* The index of the instruction that a branch goes to; -1 if that is in another function. */
 static ptrdiff_t inner_target(const struct flow_graph *graph, const struct step *step)
 {
-	const struct step *target = step->target && step->flow != FLOW_CALL
-					    ? flow_graph_step_at(graph, step->target)
-					    : NULL;
+	const struct step *target =
+		step_has_jump_target(step) ? flow_graph_step_at(graph, step->target) : NULL;
 
 	return target ? target - graph->steps.items : -1;
 }
@@ -188,10 +187,7 @@ static void fill_places(struct code_map *map, const struct workbench *bench, enu
 				     const struct step *old))
 {
 	ARRAY_EACH(part, bench->graphs[OLD].parts) {
-		for (size_t i = ARRAY_COUNT_BELOW(map->places, old, (*part)->vaddr);
-		     i < map->places.count && function_holds(*part, map->places.items[i].old);
-		     i++) {
-			struct place *place = &map->places.items[i];
+		ARRAY_EACH_WITHIN(place, map->places, old, (*part)->vaddr, (*part)->size) {
 			const struct step *step =
 				flow_graph_step_at(&bench->graphs[OLD], place->old);
 

@@ -21,7 +21,7 @@ static uint64_t mix(uint64_t a, uint64_t b)
 
 uint64_t lasting_name(const char *name)
 {
-	struct span cut = symbol_cut(span_of(name), ~(unsigned)SUFFIX_COROUTINE);
+	struct span cut = symbol_cut(span_of(name), SUFFIXES_THAT_VARY);
 
 	if (span_length(cut) > RUST_HASH_LENGTH && span_starts(cut, "_ZN") &&
 	    !memcmp(cut.end - RUST_HASH_LENGTH, "17h", 3))
@@ -59,7 +59,7 @@ static uint64_t data_reference(const struct functions *functions, uint64_t vaddr
 
 static bool jumps_within(const struct flow_graph *graph, const struct step *step)
 {
-	if (!step->target || step->flow == FLOW_CALL)
+	if (!step_has_jump_target(step))
 		return false;
 	return graph->edges.items[graph->nodes.items[step->node].out_end - 1].to != GRAPH_NONE;
 }

@@ -119,9 +119,8 @@ static void measure_each(struct flow_counts *counts, const pair_list *pairs,
 			 void (*measure)(struct flow_counts *counts, const struct pair *pair))
 {
 	ARRAY_EACH(part, counts->graph->parts)
-		for (size_t i = ARRAY_COUNT_BELOW(*pairs, from, (*part)->vaddr);
-		     i < pairs->count && function_holds(*part, pairs->items[i].from); i++)
-			measure(counts, &pairs->items[i]);
+		ARRAY_EACH_WITHIN(pair, *pairs, from, (*part)->vaddr, (*part)->size)
+			measure(counts, pair);
 }
 
 void flow_counts_measure(struct flow_counts *counts, const struct activity *activity)

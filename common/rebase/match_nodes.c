@@ -230,14 +230,18 @@ static int grade_of(const struct matcher *matcher, struct candidate pair)
 	return score < least_score ? -1 : MIN((int)(score * GRADES), GRADES - 1);
 }
 
-static void propose(struct matcher *matcher, uint32_t old, uint32_t new)
+static void enqueue(struct matcher *matcher, struct candidate pair, int grade)
 {
-	struct candidate pair = {{old, new}};
-	int grade = grade_of(matcher, pair);
-
 	if (grade >= 0)
 		*ARRAY_PUSH(matcher->queue[grade]) = pair;
 	matcher->best_grade = MAX(matcher->best_grade, grade);
+}
+
+static void propose(struct matcher *matcher, uint32_t old, uint32_t new)
+{
+	struct candidate pair = {{old, new}};
+
+	enqueue(matcher, pair, grade_of(matcher, pair));
 }
 
 static void propose_linked(struct matcher *matcher, struct links old, struct links new)
@@ -294,10 +298,11 @@ static void spread(struct matcher *matcher)
 		}
 		struct candidate pair =
 			matcher->queue[queued].items[--matcher->queue[queued].count];
+		int grade = grade_of(matcher, pair);
 
 		/* Pairs that were made in the meantime may speak against it. */
-		if (grade_of(matcher, pair) < queued) {
-			propose(matcher, pair.nodes[OLD], pair.nodes[NEW]);
+		if (grade < queued) {
+			enqueue(matcher, pair, grade);
 			continue;
 		}
 		matcher->matching->partners[OLD][pair.nodes[OLD]] = pair.nodes[NEW];

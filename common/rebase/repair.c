@@ -9,7 +9,7 @@ enum {
 	PRICE_UNKNOWN_JUMP = 4, /* the compiler lays out the way that it expects */
 	PRICE_KNOWN = 200,	/* times the confidence */
 	PRICE_BREAK = 600,	/* to begin or end in the middle of the function */
-	PRICE_DEAD_END = 1000,
+	PRICE_DEAD_END = 1000,	/* to end in abort(), say, however well the branch to it matches */
 };
 
 /* A node is an arc between two vertices. The nodes' arcs come first, then the edges'. */
@@ -97,22 +97,13 @@ static uint64_t stopping_at(const struct flow_counts *counts, uint32_t node)
  * What sampling, exceptions and longjmp() made begin or end at an old node may do so at its
  * partner. That is likelier to have stopped than to have grown.
  */
-static void add_break(struct network *network, uint32_t from, uint32_t to, uint64_t estimate)
+static void add_break(struct network *network, uint32_t from, uint32_t to, uint64_t estimate,
+		      uint32_t price_up)
 {
 	*ARRAY_PUSH(network->arcs) = (struct arc){.from = from,
 						  .to = to,
 						  .estimate = estimate,
-						  .price_up = PRICE_BREAK,
-						  .price_down = PRICE_UNKNOWN};
-}
-
-/* A call of abort(), say. It runs no more often than it did, however well its branch matches. */
-static void add_dead_end(struct network *network, uint32_t node, uint32_t partner)
-{
-	*ARRAY_PUSH(network->arcs) = (struct arc){.from = bottom_of(node),
-						  .to = HUB,
-						  .estimate = stopping_at(network->old, partner),
-						  .price_up = PRICE_DEAD_END,
+						  .price_up = price_up,
 						  .price_down = PRICE_UNKNOWN};
 }
 
@@ -128,20 +119,22 @@ static void add_ends(struct network *network, uint32_t node)
 			PRICE_KNOWN);
 	else
 		add_break(network, HUB, top_of(node),
-			  partner == old->graph->entry ? 0 : beginning_at(old, partner));
+			  partner == old->graph->entry ? 0 : beginning_at(old, partner),
+			  PRICE_BREAK);
 	if (is_way_out(network->graph, node))
 		add_arc(network, bottom_of(node), HUB,
 			partner == GRAPH_NONE ? 0 : old->nodes[partner], 0);
 	else if (own->out_first == own->out_end)
-		add_dead_end(network, node, partner);
+		add_break(network, bottom_of(node), HUB, stopping_at(old, partner), PRICE_DEAD_END);
 	else if (flow_is_branch(flow))
-		add_break(network, bottom_of(node), HUB, stopping_at(old, partner));
+		add_break(network, bottom_of(node), HUB, stopping_at(old, partner), PRICE_BREAK);
 }
 
 static uint64_t mispredicts_of(const struct network *network, uint32_t edge, uint64_t count)
 {
 	bool is_sure;
-	uint32_t partner = matching_old_edge(network->matching, edge, &is_sure);
+	uint32_t partner =
+		count ? matching_old_edge(network->matching, edge, &is_sure) : GRAPH_NONE;
 
 	if (partner == GRAPH_NONE || !network->old->mispredicts[partner])
 		return 0;

@@ -67,8 +67,8 @@ static void put_lasting_name(struct buffer *out, const struct hot_function *hot)
 		display_name_of_function(out, hot->image, hot->function, NAME_MANGLED);
 		return;
 	}
-	buffer_put_span(
-		out, symbol_cut(function_plain_name(hot->image, hot->function), ~SUFFIX_COROUTINE));
+	buffer_put_span(out, symbol_cut(function_plain_name(hot->image, hot->function),
+					SUFFIXES_THAT_VARY));
 	buffer_put(out, hot->function->origin == ORIGIN_PLT_SLOT ? "@plt" : "");
 }
 
@@ -226,7 +226,9 @@ void diff_init(struct diff *diff, const struct view views[SIDES], enum diff_by m
 	compare(diff, views, matching);
 	if (matching == DIFF_BY_ADDRESS && !diff->by_address)
 		die("the profiles are of different builds, which cannot be compared by address");
-	diff->overlap_by_function = diff->by_address ? overlap_by_function(views) : diff->overlap;
+	diff->overlap_by_function = diff->by_address && matching != DIFF_BY_FUNCTION
+					    ? overlap_by_function(views)
+					    : diff->overlap;
 	ARRAY_SORT(diff->movements, larger_change_first);
 }
 

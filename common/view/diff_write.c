@@ -65,14 +65,15 @@ static int put_name(struct table *table, const struct movement *movement)
 {
 	struct buffer name = {0};
 	size_t start = table->text.count;
-	int columns = 0;
 
 	display_name_of_symbol(&name, movement->name, NAME_BRIEF);
 	display_name_fit(&table->text, buffer_span(&name), table->name_limit);
 	buffer_release(&name);
-	for (size_t i = start; i < table->text.count; i++)
-		columns += (table->text.items[i] & 0xc0) != 0x80; /* no later byte of UTF-8 */
-	return columns;
+
+	struct span fitted = buffer_span(&table->text);
+
+	fitted.at += start;
+	return display_name_columns(fitted);
 }
 
 static struct table table_for(const struct diff *diff, size_t rows, FILE *out)
@@ -157,11 +158,11 @@ static void put_movement_as_json(struct json *json, const struct diff *diff,
 	buffer_release(&name);
 	for (enum side side = SIDE_OLD; side < SIDES; side++) {
 		json_open(json, side_names[side], '{');
-		buffer_printf(json_value(json, "percent"), "%.4f", movement->shares[side]);
+		json_real(json, "percent", movement->shares[side]);
 		buffer_printf(json_value(json, "count"), "%.0f", movement->weights[side]);
 		json_close(json, '}');
 	}
-	buffer_printf(json_value(json, "change"), "%.4f", movement_change(movement));
+	json_real(json, "change", movement_change(movement));
 	buffer_put(json_value(json, "noise"), movement_is_noise(movement, diff) ? "true" : "false");
 }
 

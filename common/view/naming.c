@@ -212,3 +212,12 @@ void display_name_fit(struct buffer *out, struct span name, size_t width)
 	buffer_release(&escaped);
 	buffer_release(&shorter);
 }
+
+int display_name_columns(struct span name)
+{
+	int columns = 0;
+
+	for (const char *at = name.at; at < name.end; at++)
+		columns += !continues_character(*at);
+	return columns;
+}

@@ -43,3 +43,5 @@ void display_name_of_address(struct buffer *out, const struct named_address *nam
 
 /* Escapes `name` and fits it into `width` columns, giving up template arguments first. */
 void display_name_fit(struct buffer *out, struct span name, size_t width);
+/* How many a fitted name takes. */
+int display_name_columns(struct span name);

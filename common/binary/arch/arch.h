@@ -3,7 +3,6 @@
 
 #include "binary/arch/operation.h"
 #include "binary/disassembly.h"
-#include "binary/dwarf/eh_frame.h"
 #include "binary/plt.h"
 
 /* Where an indirect jump gets its target, as far as the instructions before it tell. */

@@ -9,7 +9,6 @@ struct fde {
 };
 
 typedef ARRAY(struct fde) fde_list;
-typedef ARRAY(uint64_t) address_list;
 
 /* In address order, one for each address. Damaged entries are left out. */
 void eh_frame_read(fde_list *fdes, const struct elf_file *file);

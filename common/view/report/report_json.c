@@ -11,11 +11,6 @@ struct document {
 	const struct report *report;
 };
 
-static void put_real(struct json *json, const char *key, double value)
-{
-	buffer_printf(json_value(json, key), "%.4f", value);
-}
-
 static void put_counts(struct json *json, const char *key, const named_count_list *list)
 {
 	json_open(json, key, '{');
@@ -33,7 +28,7 @@ static void put_module_key(struct document *document, const struct image *image)
 
 static void put_share(struct document *document, double weight)
 {
-	put_real(&document->json, "percent", percent(weight, document->report->view->weight));
+	json_real(&document->json, "percent", percent(weight, document->report->view->weight));
 }
 
 static void put_names(struct document *document, const struct image *image,
@@ -116,8 +111,8 @@ static void put_subject(struct document *document, size_t index)
 	json_count(json, "out_of_range_runs", subject->assessment.out_of_range);
 	json_count(json, "branches", fits[RECORD_TRACE].checked);
 	json_count(json, "misplaced_branches", fits[RECORD_TRACE].misplaced);
-	put_real(json, "density", subject->assessment.density);
-	put_real(json, "samples_wanted_factor", subject_shortfall(subject));
+	json_real(json, "density", subject->assessment.density);
+	json_real(json, "samples_wanted_factor", subject_shortfall(subject));
 }
 
 static void put_table(struct document *document, const char *name, size_t count,
