@@ -198,7 +198,7 @@ static bool id_starts_with(const struct build_id *id)
 static bool has_records_in(const bool *chosen)
 {
 	ARRAY_EACH(record, profile.records)
-		if (chosen[record->from_module] || chosen[record->to_module])
+		if (profile_record_touches(&profile, record, chosen))
 			return true;
 	return false;
 }

@@ -4,8 +4,8 @@ static struct settings settings = SETTINGS_INIT;
 
 static const struct cli_option options[] = {
 	{0, "kernel", NULL, cli_set_flag, &settings.fold.keep_kernel, "keep samples in the kernel"},
-	{0, "period", NULL, cli_set_flag, &settings.fold.by_period,
-	 "count each sample by its period"},
+	{0, "names", NULL, cli_set_flag, &settings.fold.names,
+	 "keep samples in the kernel and in JIT code, with names"},
 	{0},
 };
 
@@ -15,7 +15,7 @@ static const struct cli cli = {
 	.summary = "Count the samples of a recording by the instruction that they hit.",
 	.example = "pa-ip perf.data | pa-emit -b app >app.fdata",
 	.options = options,
-	.shared = {fold_options},
+	.shared = {sample_options, fold_options},
 	.settings = &settings,
 };
 

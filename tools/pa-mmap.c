@@ -6,11 +6,12 @@
 #include "recording/address_space/tracker.h"
 
 static struct settings settings = SETTINGS_INIT;
-static bool print_maps;
+static bool print_maps, keeps_jit;
 
 static const struct cli_option options[] = {
 	{0, "print-maps", NULL, cli_set_flag, &print_maps,
 	 "print each process's code mappings instead of the samples"},
+	{0, "jit", NULL, cli_set_flag, &keeps_jit, "keep the addresses of JIT code, for pa-stack"},
 	{0},
 };
 
@@ -57,7 +58,8 @@ static void print_space(void *context, int32_t pid, const struct address_space *
 
 static void start_input(void)
 {
-	tracker_init(&tracker, &modules, &settings.fold.supplied, true, true);
+	tracker_init(&tracker, &modules, &settings.fold.supplied,
+		     FOLLOW_DATA | FOLLOW_COMMS | (keeps_jit ? FOLLOW_JIT : 0));
 	if (print_maps) {
 		tracker.mappings.tasks.retire = print_space;
 		tracker.mappings.tasks.retire_context = cli_output();
@@ -95,6 +97,8 @@ int main(int argc, char **argv)
 	char **operands = cli_parse(&cli, argc, argv);
 	static struct stream_writer writer = {.follow = place, .end_input = end_input};
 
+	if (print_maps && keeps_jit)
+		die_usage("--print-maps and --jit exclude each other");
 	settings.fold.input.formats_written = print_maps ? 0 : FORMAT_BIT(INPUT_STREAM);
 	writer.out = cli_output();
 	timing_phase("place");

@@ -55,11 +55,12 @@ static void note_doubts(struct admission *admission, const struct batch *batch,
 {
 	double period = (double)sample->period;
 
+	admission->has_chains |= sample->frame_count > 1;
 	admission->periods.count += period > 0;
 	admission->periods.sum += period;
 	admission->periods.squares += period * period;
 	if ((sample->flags & SAMPLE_FRAMES_LOST) && !(sample->flags & SAMPLE_HAS_IP)) {
-		admission->frames_were_lost = true;
+		admission->frames_lost++;
 		admission->ips_lost += sample_ip_is_lost(batch, sample);
 	}
 }
@@ -90,13 +91,13 @@ bool admit_sample(struct admission *admission, const struct batch *batch, struct
 	return true;
 }
 
-/* A fold of ips needs only the first frame, and can spare a few samples. */
+/* A fold of samples needs only the first frame, and can spare a few. */
 static bool misses_frames(const struct admission *admission, const struct fold *fold)
 {
 	uint64_t lost = admission->ips_lost;
 
-	if (fold->feeds != RECORD_IP)
-		return fold->needs_frames && admission->frames_were_lost;
+	if (!type_is_of_samples(fold->feeds))
+		return fold->needs_frames && admission->frames_lost;
 	return lost &&
 	       (lost == admission->admitted || too_many_are_broken(lost, admission->admitted));
 }
@@ -118,14 +119,20 @@ void admission_check(const struct admission *admission, const struct fold *fold)
 		    "name the files; give perf script --no-inline and add dso to its -F%s, or give "
 		    "the perf.data itself",
 		    name, fold->feeds == RECORD_IP ? ", or leave the chains out with -G" : "");
-	if (fold->feeds != RECORD_IP)
+	if (!type_is_of_samples(fold->feeds))
 		return;
-	if (admission->ips_lost)
+	if (fold->feeds == RECORD_STACK && admission->frames_lost)
+		complain(
+			admission->settings->input.strict,
+			"%s: in %" PRIu64
+			" sample%s a frame names no file, and so is unknown; give perf script --no-inline, and add dso to its -F",
+			name, admission->frames_lost, plural(admission->frames_lost));
+	else if (admission->ips_lost)
 		warning("%s: skipped %" PRIu64
 			" sample%s whose first frame names no file; give perf script --no-inline or -G",
 			name, admission->ips_lost, plural(admission->ips_lost));
 	if (!admission->settings->by_period && periods_vary(admission))
 		warning("%s: the samples' periods vary widely, but each counts once; count events as "
-			"perf report does with 'pa-ip --period'",
-			name);
+			"perf report does with 'pa-%s --period'",
+			name, fold_names[fold->feeds]);
 }

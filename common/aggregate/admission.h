@@ -9,8 +9,10 @@ struct admission {
 	const char *input_name;
 	enum input_format format;
 	uint64_t seen; /* in this recording */
-	uint64_t admitted, repeats_cut, ips_lost;
-	bool frames_were_lost;
+	uint64_t admitted, repeats_cut;
+	uint64_t frames_lost,
+		ips_lost; /* samples with any frame in no named file; with the first */
+	bool has_chains;
 	struct {
 		double count, sum, squares;
 	} periods;

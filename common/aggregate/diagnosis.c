@@ -10,7 +10,15 @@
 
 static uint64_t tally_of(const struct fold *fold, const struct profile *profile, const char *name)
 {
-	return named_counts_get(&profile->tallies, fold_tally_name(fold->feeds, name, "").text);
+	return profile_fold_tally(profile, fold->feeds, name);
+}
+
+/* A stack counts even if none of its frames can be placed, but such stacks alone are no profile. */
+static bool has_only_unplaced(const struct fold *fold, const struct profile *profile)
+{
+	uint64_t unplaced = tally_of(fold, profile, "unplaced");
+
+	return unplaced && unplaced == tally_of(fold, profile, "used");
 }
 
 static const struct advice *advice_for(const struct advice *table, const char *reason)
@@ -34,6 +42,8 @@ static const char *chief_reason(const struct fold *fold, const struct profile *p
 	const char *chief = NULL;
 	uint64_t chief_count = 0;
 
+	if (has_only_unplaced(fold, profile))
+		return "unmapped";
 	for (uint32_t i = 0; i < tallies->counts.count; i++) {
 		struct span name = tallies->names.texts.items[i];
 		uint64_t count = tallies->counts.items[i];
@@ -113,10 +123,38 @@ static void describe_nothing(struct failure *text, const struct fold *fold,
 	buffer_release(&cause);
 }
 
+static void warn_of_poor_stacks(const struct profile *part, const char *name)
+{
+	static const struct {
+		const char *tally, *lack, *cure, *cure_for_text;
+	} flaws[] = {
+		{TALLY_NO_CHAIN, "no call chain",
+		 "record with -g; those of '--call-graph dwarf' and 'lbr' must go through perf script",
+		 "record with -g, and give perf script no -G"},
+		{TALLY_NO_COMMAND, "no command's name", "perf recorded none for their threads",
+		 "add comm to 'perf script -F'"},
+		{TALLY_UNPLACED, "no frame in a known module",
+		 "if a mapping is missing, give --map-binary",
+		 "give perf script --show-mmap-events --show-task-events, and pid in its -F"},
+	};
+	uint64_t used = profile_fold_tally(part, RECORD_STACK, "used");
+
+	for (size_t i = 0; i < COUNT_OF(flaws); i++) {
+		uint64_t count = named_counts_get(&part->tallies, flaws[i].tally);
+
+		if (count > used / 100)
+			warning("%s: %" PRIu64 " of %" PRIu64 " samples have %s; %s", name, count,
+				used, flaws[i].lack,
+				clues_show_text(&part->clues) ? flaws[i].cure_for_text
+							      : flaws[i].cure);
+	}
+}
+
 void diagnose_input(const struct fold *fold, const struct profile *part,
 		    const struct fold_settings *settings, const char *name, bool is_one_of_many)
 {
-	uint64_t samples = tally_of(fold, part, "samples"), used = tally_of(fold, part, "used");
+	uint64_t samples = tally_of(fold, part, "samples");
+	uint64_t used = has_only_unplaced(fold, part) ? 0 : tally_of(fold, part, "used");
 	uint64_t strangers = tally_of(fold, part, "dropped.no-mappings");
 	uint64_t unmapped = tally_of(fold, part, "dropped.unmapped");
 	uint64_t lost = named_counts_get(&part->tallies, "records.lost");
@@ -142,6 +180,8 @@ void diagnose_input(const struct fold *fold, const struct profile *part,
 			unmapped, samples,
 			named_counts_get(&part->tallies, TALLY_MEMORY_FILES) ? "; " MEMFD_ADVICE
 									     : "");
+	if (used)
+		warn_of_poor_stacks(part, name);
 	if (used || !is_one_of_many || settings->allow_empty || !reason ||
 	    advice_for(selection_advice, reason))
 		return;
@@ -154,7 +194,7 @@ void diagnose_whole(const struct fold *fold, const struct profile *profile,
 {
 	struct failure text;
 
-	if (profile->records.count || settings->allow_empty)
+	if ((profile->records.count && !has_only_unplaced(fold, profile)) || settings->allow_empty)
 		return;
 	describe_nothing(&text, fold, profile);
 	failure_raise(&text);

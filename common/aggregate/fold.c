@@ -223,6 +223,8 @@ static void collect_share(struct folding *folding, struct share *share)
 {
 	tally_for(folding, "samples", "", share->used);
 	tally_for(folding, "used", "", share->used);
+	if (folding->settings->by_period)
+		tally_for(folding, TALLY_BY_PERIOD, "", share->used);
 	for (uint32_t i = 0; i < share->dropped.counts.count; i++) {
 		uint64_t count = share->dropped.counts.items[i];
 
@@ -259,6 +261,8 @@ static void run(void *context)
 	if (folding->admission.repeats_cut)
 		tally_for(folding, "dropped.", "max-samples", folding->admission.repeats_cut);
 	tally_for(folding, "used", "", 0);
+	folding->profile->leaves_chains_out =
+		folding->admission.has_chains && folding->chosen->fold->feeds != RECORD_STACK;
 	for (size_t i = 0; i < PIPELINE_WIDTH; i++)
 		collect_share(folding, &folding->chosen->shares[i]);
 }
@@ -300,13 +304,18 @@ const struct fold *fold_input(const struct fold *fold, const struct fold *fallba
 		.profile = profile,
 		.admission = {.settings = settings, .input_name = in->name, .format = format},
 	};
+	bool names = settings->names || fold->feeds == RECORD_STACK;
 
-	tracker_init(&folding.tracker, &folding.modules, &settings->supplied, fold->needs_data,
-		     settings->selection.comms.count);
+	tracker_init(
+		&folding.tracker, &folding.modules, &settings->supplied,
+		(fold->needs_data ? FOLLOW_DATA : 0) | (names ? FOLLOW_JIT : 0) |
+			(settings->by_comm || settings->selection.comms.count ? FOLLOW_COMMS : 0));
 	folding.tracker.before_renumbering = before_renumbering;
 	folding.tracker.context = &folding;
 	if (format != INPUT_PERF_DATA)
 		clues_note_text(&profile->clues);
 	with_clean_up(run, release, &folding);
+	if (names)
+		fileless_name(profile, &settings->fileless, in->name);
 	return folding.chosen->fold;
 }

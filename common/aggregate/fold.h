@@ -1,6 +1,7 @@
 /* Folding: from the samples of any recording to counted records. */
 #pragma once
 
+#include "aggregate/fileless.h"
 #include "format/input_formats.h"
 #include "recording/address_space/mappings.h"
 #include "recording/selection.h"
@@ -10,7 +11,10 @@ struct fold_settings {
 	struct selection selection;
 	mapping_list supplied; /* for addresses that the recording has no mapping for */
 	bool allow_empty, keep_kernel;
-	bool by_period;	 /* a plain sample counts as the events that it stands for */
+	bool by_period; /* a plain sample counts as the events that it stands for */
+	bool by_comm;	/* a stack has its command's name at the root */
+	bool names;	/* keeps a JIT's code and names it, and the kernel's, as stacks always do */
+	struct fileless_settings fileless;
 	bool skylake;	 /* drops the two newest entries of each stack */
 	uint64_t window; /* how far past its instruction a load's data may lie */
 };
@@ -41,7 +45,7 @@ struct fold {
 	const char *(*explain)(void *context, const char *reason);
 };
 
-extern const struct fold branch_fold, ip_fold, load_fold;
+extern const struct fold branch_fold, ip_fold, load_fold, stack_fold;
 
 /*
  * Folds one recording into an empty profile. If no sample has a branch stack, and a call chain too
@@ -58,6 +62,13 @@ void diagnose_input(const struct fold *fold, const struct profile *part,
 /* Dies with the cause if the profile has no records, unless --allow-empty. */
 void diagnose_whole(const struct fold *fold, const struct profile *profile,
 		    const struct fold_settings *settings);
+
+static inline uint64_t sample_weight(const struct sample *sample,
+				     const struct fold_settings *settings)
+{
+	return settings->by_period ? count_multiply(sample->repeats, sample->period)
+				   : sample->repeats;
+}
 
 /* perf prints "(inlined)" in the place of a frame's file, and for some the file never follows. */
 static inline bool sample_ip_is_lost(const struct batch *batch, const struct sample *sample)

@@ -119,7 +119,9 @@ void profile_load(struct profile *profile, char **operands, enum record_type wan
 {
 	struct loading loading = {
 		.settings = settings,
-		.fold = wanted == RECORD_IP ? &ip_fold : &branch_fold,
+		.fold = wanted == RECORD_STACK ? &stack_fold
+			: wanted == RECORD_IP  ? &ip_fold
+					       : &branch_fold,
 		.fallback = wanted == RECORD_ANY ? &ip_fold : NULL,
 	};
 

@@ -8,7 +8,7 @@ void profile_fold(struct profile *profile, char **operands, const struct fold *f
 		  const struct fold_settings *settings);
 /*
  * For the tools that take a profile. A recording is folded: into plain samples if it has no branch
- * stacks, or if those are the records that are `wanted`.
+ * stacks, or if those are the records that are `wanted`; and into call stacks only if those are.
  */
 void profile_load(struct profile *profile, char **operands, enum record_type wanted,
 		  const struct fold_settings *settings);

@@ -40,9 +40,7 @@ static const char *find_instruction(const struct counter *counter, const struct 
 		dsoff = batch->frames.items[sample->first_frame].address;
 	if ((dsoff & DSOFF_KERNEL) && !counter->settings->keep_kernel)
 		return "kernel";
-	record->count = counter->settings->by_period
-				? count_multiply(sample->repeats, sample->period)
-				: sample->repeats;
+	record->count = sample_weight(sample, counter->settings);
 	record->from_module = dsoff_module(dsoff);
 	record->from = dsoff_offset(dsoff);
 	return record->from_module ? NULL : "unmapped";

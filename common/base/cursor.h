@@ -32,6 +32,7 @@ static inline bool bytes_take(struct span *bytes, void *to, size_t size)
 }
 
 #define BYTES_TAKE(bytes, object) bytes_take(bytes, object, sizeof(*(object)))
+#define BYTES_OF(object) ((struct span){(const char *)(object), (const char *)((object) + 1)})
 
 /* It need not be aligned. */
 static inline uint64_t word_at(const char *at)

@@ -169,6 +169,22 @@ void locate_binary(struct elf_file *file, const char *path, const struct build_i
 	*file = best.file;
 }
 
+char *locate_kallsyms(const struct build_id *id)
+{
+	path_list paths = {0};
+	char *found = NULL;
+	struct stat status;
+
+	if (id->size)
+		add_paths_by_id(&paths, &(struct file_search){0}, id,
+				(const char *const[]){"/kallsyms", NULL});
+	ARRAY_EACH(path, paths)
+		if (!found && !stat(*path, &status) && S_ISREG(status.st_mode))
+			found = xstrdup(*path);
+	path_list_release(&paths);
+	return found;
+}
+
 /* Frees `path`. A build id spares us the checksum of what may be gigabytes. */
 static void try_linked(struct elf_file *file, uint32_t checksum, const char *own_path, char *path)
 {

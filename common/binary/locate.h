@@ -16,6 +16,9 @@ void locate_binary(struct elf_file *file, const char *path, const struct build_i
 /* Attaches the debug file, if one is needed, by .gnu_debuglink or by the build id. */
 void locate_debug_file(struct elf_file *file, const struct file_search *search);
 
+/* The path of a kernel's kallsyms in perf's cache, for the caller to free; or NULL. */
+char *locate_kallsyms(const struct build_id *id);
+
 /* Places to look in, the likeliest first. It starts zeroed. */
 typedef ARRAY(char *) path_list;
 

@@ -53,7 +53,9 @@ static void check_options(const struct output_format *format, const struct setti
 
 	if (wanted != RECORD_ANY && !(format->takes & RECORDS_OF(wanted)))
 		die_usage("-f %s cannot hold %s", format->name,
-			  wanted == RECORD_IP ? "plain samples" : "contexts");
+			  wanted == RECORD_IP	   ? "plain samples"
+			  : wanted == RECORD_STACK ? "stacks"
+						   : "contexts");
 	if (settings->all && !settings->directory)
 		die_usage("--all needs a directory; name it with -d");
 	if (settings->directory && !settings->all)

@@ -138,6 +138,31 @@ void fold_options(struct settings *settings)
 	cli_add(options);
 }
 
+static void set_perf_map(void *target, const char *value)
+{
+	struct stat status;
+
+	if (stat(value, &status) || !(S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)))
+		cli_reject(value, "a regular file or a directory");
+	cli_set_string(target, value);
+}
+
+void sample_options(struct settings *settings)
+{
+	struct fold_settings *fold = &settings->fold;
+	const struct cli_option options[] = {
+		{0, "period", NULL, cli_set_flag, &fold->by_period,
+		 "count each sample by its period"},
+		{0, "perf-map", "PATH", set_perf_map, &fold->fileless.perf_map,
+		 "a JIT's names, or their folder, if not in /tmp"},
+		{0, "kallsyms", "FILE", cli_set_string, &fold->fileless.kallsyms_path,
+		 "the kernel's names, if not in perf's cache"},
+		{0},
+	};
+
+	cli_add(options);
+}
+
 /* A -b and a --debug-binary that stand together make a pair, in either order. */
 static struct binary_paths *open_pair(struct resolve_settings *resolve, bool is_debug)
 {
@@ -222,8 +247,9 @@ void search_options(struct settings *settings)
 
 static void set_records(void *target, const char *value)
 {
-	static const char *const names[] = {"trace", "ip", "context"};
-	static const enum record_type types[] = {RECORD_TRACE, RECORD_IP, RECORD_CONTEXT};
+	static const char *const names[] = {"trace", "ip", "context", "stack"};
+	static const enum record_type types[] = {RECORD_TRACE, RECORD_IP, RECORD_CONTEXT,
+						 RECORD_STACK};
 
 	*(enum record_type *)target = types[CLI_CHOOSE(value, names)];
 }
@@ -232,7 +258,7 @@ void profile_options(struct settings *settings)
 {
 	const struct cli_option options[] = {
 		{0, "records", "KIND", set_records, &settings->resolve.records,
-		 "trace, ip or context: which to use if there are several"},
+		 "trace, ip, context or stack: which to use of several"},
 		{0},
 	};
 

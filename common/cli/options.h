@@ -26,6 +26,8 @@ void mapping_options(struct settings *settings);   /* --map-binary, --allow-empt
 void fold_options(
 	struct settings *settings); /* the last three groups, and the selection of samples */
 
+void sample_options(struct settings *settings); /* --period, --perf-map, --kallsyms */
+
 void binary_options(
 	struct settings *settings); /* -b, --debug-binary, --module, --ignore-build-id */
 void search_options(struct settings *settings);	 /* --symfs, --buildid-dir, --dwp */

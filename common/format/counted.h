@@ -15,7 +15,7 @@ void profile_write_start(FILE *out);
 void profile_write(FILE *out, const struct profile *profile);
 
 /* The parts of profile_write(), for tools that annotate or stream the records. */
-void profile_write_head(FILE *out, const struct profile *profile); /* module, event and tally */
+void profile_write_head(FILE *out, const struct profile *profile); /* all but the records */
 /* One line, without its newline. */
 void record_format(struct buffer *text, const struct profile *profile, const struct record *record);
 void profile_write_end(FILE *out);

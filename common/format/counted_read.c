@@ -154,13 +154,13 @@ static struct span unescaped(struct buffer *room, struct span text)
 	return buffer_span(room);
 }
 
-static const char *unescaped_path(struct buffer *room, struct span text)
+static const char *unescaped_string(struct buffer *room, struct span text, const char *what)
 {
-	struct span path = unescaped(room, text);
+	struct span string = unescaped(room, text);
 
-	if (span_has_nul(path))
-		die("bad path '%s': it holds a NUL", printable_span(text));
-	return path.at;
+	if (span_has_nul(string))
+		die("bad %s '%s': it holds a NUL", what, printable_span(text));
+	return string.at;
 }
 
 /* trace 1 1 cond app@3f9a1c22d04e 0x00001210 app@3f9a1c22d04e 0x00001230 0x00001240 */
@@ -181,11 +181,26 @@ static void read_trace(struct reader *reader, struct record *trace)
 		    trace->to_module ? "backwards" : "nowhere");
 }
 
+/* 0x00001183,0x00001244 in a module, and -,- in none. */
+static void add_frames(struct reader *reader, uint32_t module, struct span word, const char *what)
+{
+	struct span rest = word;
+
+	do {
+		uint64_t offset = 0;
+
+		if (module ? !span_take(&rest, "0x") || !span_take_hex(&rest, &offset)
+			   : !span_take(&rest, "-"))
+			die_of_column(what, word);
+		*ARRAY_PUSH(reader->frames) = (struct stack_frame){module, offset};
+	} while (span_take(&rest, ","));
+	if (!span_empty(rest))
+		die_of_column(what, word);
+}
+
 /* context 10 range app@3f9a1c22d04e 0x00001130 0x0000113e 0x00001183,0x00001244 */
 static void read_context(struct reader *reader, struct record *context)
 {
-	frame_list *callers = &reader->frames;
-
 	context->kind = take_kind(reader, KIND_RANGE, KIND_BRANCH);
 	context->to_module = take_module(reader);
 	if (context->kind == KIND_RANGE || !take_if(reader, span_of("-"))) {
@@ -195,16 +210,34 @@ static void read_context(struct reader *reader, struct record *context)
 	context->to = take_offset(reader);
 	struct span word = take_field(reader, "callers");
 
-	callers->count = 0;
-	for (struct span rest = word; !span_is(word, "-") && !span_empty(rest);) {
-		uint64_t offset;
+	reader->frames.count = 0;
+	if (!span_is(word, "-"))
+		add_frames(reader, context->to_module, word, "callers");
+	context->stack = stacks_add(&reader->profile->stacks, &reader->frames);
+}
 
-		if ((callers->count && !span_take(&rest, ",")) || !span_take(&rest, "0x") ||
-		    !span_take_hex(&rest, &offset))
-			die("bad callers '%s'", printable_span(word));
-		*ARRAY_PUSH(*callers) = (struct stack_frame){context->to_module, offset};
+/* stack 7 make - - libc.so.6@5d21e4ab07c3 0x00027249 make@3f9a1c22d04e 0x00001187,0x00001240 */
+static void read_stack(struct reader *reader)
+{
+	struct record stack = {.type = RECORD_STACK, .count = take_count(reader, "count")};
+
+	if (!take_if(reader, span_of("-"))) {
+		struct span word = take_field(reader, "command");
+		struct span command = unescaped(&reader->texts[0], word);
+
+		record_set_command(&stack, command);
+		if (!span_is(command, stack.command))
+			die("bad command '%s': expected at most 15 bytes, or '-'",
+			    printable_span(word));
 	}
-	context->stack = stacks_add(&reader->profile->stacks, callers);
+	reader->frames.count = 0;
+	do {
+		uint32_t module = take_if(reader, span_of("-")) ? MODULE_NONE : take_module(reader);
+
+		add_frames(reader, module, take_field(reader, "frames"), "frames");
+		span_take_blanks(&reader->rest);
+	} while (!span_empty(reader->rest) && !take_if(reader, span_of("#")));
+	profile_add_stack(reader->profile, stack, &reader->frames);
 }
 
 static void read_record(struct reader *reader, enum record_type type)
@@ -232,11 +265,28 @@ static void read_module(struct reader *reader)
 
 	module.key = modules_at(modules, modules_add_key(modules, take_key(reader)))->key;
 	module.id = column_build_id(take_field(reader, "build id"));
-	module.space = unescaped_path(&reader->texts[0], take_field(reader, "space"));
+	module.space = unescaped_string(&reader->texts[0], take_field(reader, "space"), "space");
 	struct span path = span_trim(reader->rest);
 
-	module.path = span_is(path, "-") ? "" : unescaped_path(&reader->texts[1], path);
+	module.path = span_is(path, "-") ? "" : unescaped_string(&reader->texts[1], path, "path");
 	modules_add(modules, &module);
+}
+
+/* symbol kernel.kallsyms@0c1f7be4550a 0x002d8b50 1696 unmap_vmas */
+static void read_symbol(struct reader *reader)
+{
+	struct carried_symbol symbol = {.module = take_module(reader)};
+
+	symbol.start = take_offset(reader);
+	symbol.size = take_count(reader, "size");
+	if (!symbol.size || symbol.size > UINT32_MAX || symbol.size >= UINT64_MAX - symbol.start)
+		die("bad size %" PRIu64, symbol.size);
+	struct span name = span_trim(reader->rest);
+
+	if (span_empty(name))
+		die_of_column("name", name);
+	symbol.name = unescaped_string(&reader->texts[0], name, "name");
+	carried_symbols_add(&reader->profile->symbols, &symbol);
 }
 
 static bool type_parse(struct span word, enum record_type *type)
@@ -284,8 +334,12 @@ static void read_line(void *context, struct span line)
 	}
 	input_require_whole_line(reader->in);
 	reader->has_lines = true;
-	if (type_parse(word, &type))
+	if (span_is(word, "stack"))
+		read_stack(reader);
+	else if (type_parse(word, &type))
 		read_record(reader, type);
+	else if (span_is(word, "symbol"))
+		read_symbol(reader);
 	else if (span_is(word, "module"))
 		read_module(reader);
 	else if (span_is(word, "event") || span_is(word, "tally"))

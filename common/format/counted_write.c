@@ -1,5 +1,7 @@
 #include "format/counted.h"
 
+#include <inttypes.h>
+
 #include "base/escape.h"
 #include "base/io/output.h"
 #include "format/column.h"
@@ -44,6 +46,24 @@ static void module_format(struct buffer *text, const struct module *module)
 	column_put_text(text, span_of(module->path), escape_line);
 }
 
+static const char *key_of(const struct profile *profile, uint32_t module)
+{
+	return module ? modules_at(&profile->modules, module)->key : "-";
+}
+
+static void put_symbols(struct buffer *text, const struct profile *profile)
+{
+	for (size_t i = 0; i < carried_symbols_count(&profile->symbols); i++) {
+		struct carried_symbol symbol = carried_symbols_at(&profile->symbols, i);
+
+		buffer_printf(text, "symbol %s 0x%0*" PRIx64 " %" PRIu64 " ",
+			      key_of(profile, symbol.module), OFFSET_DIGITS, symbol.start,
+			      symbol.size);
+		escape_line(text, span_of(symbol.name));
+		buffer_put_char(text, '\n');
+	}
+}
+
 void profile_write_head(FILE *out, const struct profile *profile)
 {
 	struct buffer text = {0};
@@ -54,6 +74,7 @@ void profile_write_head(FILE *out, const struct profile *profile)
 		module_format(&text, module);
 		buffer_put_char(&text, '\n');
 	}
+	put_symbols(&text, profile);
 	for (int type = 0; type < RECORD_TYPES; type++)
 		put_counters(&text, "event", record_type_names[type], &profile->events[type]);
 	put_counters(&text, "tally", "", &profile->tallies);
@@ -82,11 +103,6 @@ static char *put_offset_in(char *to, uint32_t module, uint64_t offset)
 	return module ? put_offset(to, offset) : put_word(to, "-");
 }
 
-static const char *key_of(const struct profile *profile, uint32_t module)
-{
-	return module ? modules_at(&profile->modules, module)->key : "-";
-}
-
 /* 0x00001188,0x00001240, or "-". They are all in the record's own module. */
 static void put_callers(struct buffer *text, const struct stacks *stacks, uint32_t stack)
 {
@@ -99,6 +115,32 @@ static void put_callers(struct buffer *text, const struct stacks *stacks, uint32
 		buffer_put(text, "0x");
 		buffer_put_hex(text, caller.offset, OFFSET_DIGITS);
 	}
+}
+
+/* Frames that follow each other in one module share its key. */
+static void put_frame(struct buffer *text, const struct profile *profile, struct stack_frame frame,
+		      bool needs_key)
+{
+	const char *key = needs_key ? key_of(profile, frame.module) : "";
+	char *to = buffer_reserve(text, strlen(key) + NUMBERS_ROOM);
+	char *separator = needs_key ? put_word(to, key) : to;
+
+	buffer_commit(text, put_offset_in(separator, frame.module, frame.offset));
+	*separator = needs_key ? ' ' : ',';
+}
+
+static void put_stack(struct buffer *text, const struct profile *profile,
+		      const struct record *record)
+{
+	struct stack_frame frame, leaf = {record->from_module, record->from};
+	uint32_t module = UINT32_MAX;
+
+	column_put_text(text, span_of(record->command), escape_word);
+	for (size_t i = 0; stacks_frame(&profile->stacks, record->stack, i, &frame); i++) {
+		put_frame(text, profile, frame, frame.module != module);
+		module = frame.module;
+	}
+	put_frame(text, profile, leaf, leaf.module != module);
 }
 
 void record_format(struct buffer *text, const struct profile *profile, const struct record *record)
@@ -123,6 +165,9 @@ void record_format(struct buffer *text, const struct profile *profile, const str
 		to = put_offset(put_offset_in(to, record->from_module, record->from), record->to);
 		*to++ = ' ';
 		break;
+	case RECORD_STACK:
+		*to++ = ' ';
+		break;
 	default:
 		to = put_offset(put_word(to, from_key), record->from);
 		if (record->type == RECORD_LOAD)
@@ -131,6 +176,8 @@ void record_format(struct buffer *text, const struct profile *profile, const str
 	buffer_commit(text, to);
 	if (record->type == RECORD_CONTEXT)
 		put_callers(text, &profile->stacks, record->stack);
+	else if (record->type == RECORD_STACK)
+		put_stack(text, profile, record);
 }
 
 static void format_line(struct buffer *text, const struct record *record, const void *profile)

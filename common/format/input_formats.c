@@ -36,7 +36,7 @@ static bool is_record_word(struct span word)
 	for (int type = 0; type < RECORD_TYPES; type++)
 		if (span_is(word, record_type_names[type]))
 			return true;
-	return span_is(word, "event") || span_is(word, "module");
+	return span_is(word, "event") || span_is(word, "module") || span_is(word, "symbol");
 }
 
 /* Without a module's key, it could be a sample of a program called "trace". */
@@ -44,7 +44,7 @@ static bool is_counted(struct span line)
 {
 	struct span word = span_take_word(&line);
 
-	if (span_is(word, "module"))
+	if (span_is(word, "module") || span_is(word, "symbol"))
 		return is_key(span_take_word(&line));
 	while (is_record_word(word) && !span_empty(line))
 		if (is_key(span_take_word(&line)))

@@ -57,5 +57,9 @@ void warn_of_unlike_events(const struct profile *profile)
 			break;
 		}
 		free(order);
+		uint64_t by_period = profile_fold_tally(profile, type, TALLY_BY_PERIOD);
+
+		if (by_period && by_period < profile_fold_tally(profile, type, "used"))
+			warning("adding up counts of samples and counts of periods; fold all with --period, or none");
 	}
 }

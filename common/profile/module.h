@@ -14,7 +14,9 @@ enum {
 
 #define SPACE_FILE "file"
 #define SPACE_VADDR "vaddr"
+#define SPACE_NAME "name" /* an offset is the hash of a carried symbol's name */
 #define KERNEL_PATH "[kernel.kallsyms]"
+#define JIT_PATH "[jit]"
 
 /* Tallies of files that could not be identified. */
 #define TALLY_AMBIGUOUS_FILES "files.ambiguous"
@@ -22,7 +24,7 @@ enum {
 
 struct module {
 	const char *key; /* LABEL@IDENTITY */
-	/* What offsets are measured from: SPACE_FILE, SPACE_VADDR or a kernel symbol. NULL when
+	/* What offsets are measured from: one of the SPACE_ words, or a kernel symbol. NULL when
 	 * only the key is known, because the module's line was filtered away. */
 	const char *space;
 	const char *path; /* "" when unknown */
@@ -39,6 +41,17 @@ struct modules {
 static inline const struct module *modules_at(const struct modules *modules, uint32_t number)
 {
 	return &modules->list.items[number - 1];
+}
+
+static inline bool space_is_of_names(const char *space)
+{
+	return space && !strcmp(space, SPACE_NAME);
+}
+
+static inline bool space_is_kernels(const char *space)
+{
+	return space && strcmp(space, SPACE_FILE) != 0 && strcmp(space, SPACE_VADDR) != 0 &&
+	       !space_is_of_names(space);
 }
 
 /* A path as perf prints it, without the mark of a file that has been unlinked. */

@@ -4,8 +4,8 @@
 #include "base/sort.h"
 #include "profile/module.h"
 
-const char *const record_type_names[RECORD_TYPES] = {"trace", "ip", "load", "context"};
-const char *const fold_names[RECORD_TYPES] = {"brstack", "ip", "mem", "unwind"};
+const char *const record_type_names[RECORD_TYPES] = {"trace", "ip", "load", "context", "stack"};
+const char *const fold_names[RECORD_TYPES] = {"brstack", "ip", "mem", "unwind", "stack"};
 
 /* clang-format off */
 const char *const branch_kind_names[KINDS] = {

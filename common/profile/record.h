@@ -11,6 +11,7 @@ enum record_type {
 	RECORD_IP,
 	RECORD_LOAD,
 	RECORD_CONTEXT,
+	RECORD_STACK,
 	RECORD_TYPES,
 	RECORD_ANY = RECORD_TYPES, /* where a type can be chosen, no choice */
 };
@@ -66,15 +67,21 @@ enum range_state {
  * load:    the instruction `from`, and `data` in the coordinates of its mapping.
  * context: the range or branch `from` -> `to` under the callers in `stack`. `to_module` is the
  *          module; `from_module` is the same, or MODULE_NONE for a branch from outside.
+ * stack:   a sample at `from` under the callers in `stack`, and perhaps under a `command`.
  * Fields that a type does not use are 0.
  */
 struct record {
 	uint64_t count, mispredicts;
 	uint64_t from;
 	union {
-		uint64_t to, data;
+		struct {
+			union {
+				uint64_t to, data;
+			};
+			uint64_t end;
+		};
+		char command[2 * sizeof(uint64_t)]; /* a string, padded with zeros */
 	};
-	uint64_t end;
 	uint32_t from_module, to_module;
 	uint32_t stack; /* a number in the profile's `stacks`, or STACK_EMPTY */
 	uint8_t type;	/* enum record_type */
@@ -101,6 +108,21 @@ static inline bool kind_has_branch(enum branch_kind kind)
 static inline bool kind_is_interrupt(enum branch_kind kind)
 {
 	return kind >= KIND_IRQ && kind < KIND_UNTAKEN;
+}
+
+/* The kernel keeps only 15 bytes of a command's name, and so does this. */
+static inline void record_set_command(struct record *stack, struct span command)
+{
+	memset(stack->command, 0, sizeof(stack->command));
+	if (!span_empty(command))
+		memcpy(stack->command, command.at,
+		       strnlen(command.at, MIN(span_length(command), sizeof(stack->command) - 1)));
+}
+
+/* Whether a record of this type is of samples that each hit one instruction. */
+static inline bool type_is_of_samples(enum record_type type)
+{
+	return type == RECORD_IP || type == RECORD_STACK;
 }
 
 /* Any record in the form of a trace: a plain sample or a load is a range of one instruction. */

@@ -36,6 +36,13 @@ bool stacks_frame(const struct stacks *stacks, uint32_t number, size_t depth,
 	return true;
 }
 
+void stacks_get(const struct stacks *stacks, uint32_t number, frame_list *frames)
+{
+	frames->count = 0;
+	for (struct stack_frame frame; stacks_frame(stacks, number, frames->count, &frame);)
+		*ARRAY_PUSH(*frames) = frame;
+}
+
 uint32_t *stacks_add_all(struct stacks *sum, const struct stacks *part, const uint32_t *modules)
 {
 	uint32_t *numbers = xcalloc(stacks_count(part), sizeof(*numbers));

@@ -23,6 +23,8 @@ uint32_t stacks_add(struct stacks *stacks, const frame_list *frames);
 /* The frame `depth` calls in from the outermost; false past the innermost. */
 bool stacks_frame(const struct stacks *stacks, uint32_t number, size_t depth,
 		  struct stack_frame *frame);
+/* Replaces what `frames` holds. */
+void stacks_get(const struct stacks *stacks, uint32_t number, frame_list *frames);
 
 /* One more than the highest number. */
 static inline size_t stacks_count(const struct stacks *stacks)

@@ -14,11 +14,6 @@ static bool same_base_name(const char *a, const char *b)
 			  span_trim(span_base_name(span_of(b))));
 }
 
-bool space_is_kernels(const char *space)
-{
-	return space && strcmp(space, SPACE_FILE) != 0 && strcmp(space, SPACE_VADDR) != 0;
-}
-
 /* The space in which a bare key's identity is the binary's, or NULL. */
 static const char *space_of_key(const char *key, const struct elf_file *file,
 				const struct build_id *id)
@@ -89,6 +84,8 @@ enum match module_match(const struct module *module, const struct elf_file *file
 	bool ids_differ =
 		module->id.size && file->id.size && !build_id_matches(&module->id, &file->id);
 
+	if (space_is_of_names(module->space))
+		return MATCH_NONE;
 	if (settings->module_key) {
 		if (!module_is_chosen(module, settings->module_key))
 			return MATCH_NONE;

@@ -38,4 +38,3 @@ enum match module_match(const struct module *module, const struct elf_file *file
 
 /* The module's space, worked out from its key if its line is missing. */
 const char *module_space(const struct module *module, const struct elf_file *file);
-bool space_is_kernels(const char *space);

@@ -88,7 +88,7 @@ void address_space_map(struct address_space **shared, const struct mapping *mapp
 
 	mapping_tree_put(&space->mappings, mapping);
 	check_count(space);
-	if (mapping_is_code(mapping)) {
+	if (mapping_is_code(mapping) && mapping->path) {
 		space->offset_limit = MAX(space->offset_limit, mapping->end + mapping->bias);
 		note_path(space, mapping);
 	}

@@ -88,6 +88,15 @@ uint32_t catalog_module(struct catalog *catalog, struct span path, struct span s
 	return (uint32_t)*module;
 }
 
+uint32_t catalog_jit_module(struct catalog *catalog, struct jit_module jit)
+{
+	uint64_t *module = map_insert(&catalog->jits, jit.base | (uint32_t)jit.pid);
+
+	if (!*module)
+		*module = jit_module_append(catalog->modules, jit);
+	return (uint32_t)*module;
+}
+
 /* A memory file mostly holds a JIT's code, but it can hold a library, which only an id shows. */
 void catalog_pass_over(struct catalog *catalog, const struct mapping_event *mapping)
 {
@@ -149,6 +158,7 @@ void catalog_end_recording(struct catalog *catalog)
 	ARRAY_RELEASE(catalog->facts);
 	map_release(&catalog->identified);
 	map_release(&catalog->ranked);
+	map_release(&catalog->jits);
 	*catalog = (struct catalog){.modules = catalog->modules};
 }
 

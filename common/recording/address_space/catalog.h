@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "recording/address_space/jit_module.h"
 #include "recording/event.h"
 
 struct path_facts {
@@ -32,6 +33,7 @@ struct catalog {
 	ARRAY(struct path_facts) facts; /* by the number of the path */
 	struct map identified;		/* hash of a path's number and an id, to its module */
 	struct map ranked;		/* a path's number and a rank, to its module */
+	struct map jits;		/* a pid and a base, to its module */
 	struct catalog_news news;
 };
 
@@ -40,6 +42,8 @@ const char *catalog_path(struct catalog *catalog, struct span path);
 /* The module for a mapping of a file, made if it is new. */
 uint32_t catalog_module(struct catalog *catalog, struct span path, struct span space,
 			const struct mapping_event *mapping);
+/* The same for anonymous code. */
+uint32_t catalog_jit_module(struct catalog *catalog, struct jit_module jit);
 /* For a mapping that is given no module. */
 void catalog_pass_over(struct catalog *catalog, const struct mapping_event *mapping);
 /* Always a new module, for input that is placed already. */

@@ -8,6 +8,7 @@
 
 enum region {
 	REGION_CODE,
+	REGION_JIT_CODE, /* in no file; see jit_module.h */
 	REGION_HINTED_CODE,
 	REGION_DISPUTED, /* two files were seen here, and nothing tells which a sample means */
 	REGION_FILE_DATA,

@@ -116,7 +116,8 @@ static bool map_beside(struct address_space **space, const struct mapping *mappi
 
 	for (const struct mapping *old = address_space_seek(*space, mapping->start);
 	     old && old->start < mapping->end; old = address_space_seek(*space, old->end)) {
-		if (!mappings_agree(old, mapping) && old->owner == mapping->owner)
+		if (!mappings_agree(old, mapping) && old->owner == mapping->owner &&
+		    old->region != REGION_JIT_CODE)
 			*ARRAY_PUSH(disputes) =
 				(struct mapping){.start = MAX(old->start, mapping->start),
 						 .end = MIN(old->end, mapping->end),
@@ -162,6 +163,29 @@ static void add_data(struct mappings *mappings, struct process *process,
 	address_space_map(&process->data, &mapping);
 }
 
+/* It goes around files: code that is copied onto huge pages shows as anonymous memory too. */
+static void add_jit(struct mappings *mappings, struct process *process, struct mapping whole)
+{
+	struct jit_module jit = jit_module_holding(process->pid, whole.start);
+	uint64_t end = whole.start + MIN(whole.end - whole.start, JIT_MODULE_STEP);
+	struct mapping part = {.start = whole.start,
+			       .bias = -jit.base,
+			       .module = catalog_jit_module(&mappings->catalog, jit),
+			       .owner = whole.owner,
+			       .region = REGION_JIT_CODE};
+
+	while (part.start < end) {
+		const struct mapping *next = address_space_seek(process->code, part.start);
+		bool is_taken = next && next->start <= part.start;
+
+		part.end = next ? MIN(end, is_taken ? next->end : next->start) : end;
+		if (!is_taken || (next->region == REGION_JIT_CODE && next->module != part.module))
+			address_space_map(&process->code, &part);
+		part.start = part.end;
+	}
+	mappings->agreement.is_current = false;
+}
+
 void mappings_add(struct mappings *mappings, const struct mapping_event *event)
 {
 	struct mapping mapping = extent_of(event);
@@ -180,13 +204,15 @@ void mappings_add(struct mappings *mappings, const struct mapping_event *event)
 	process->has_real_mappings = true;
 	if (mapping.start == mapping.end)
 		return;
-	if (event->use == MAPPING_DATA && mappings->follows_data)
+	if (event->use == MAPPING_DATA && (mappings->follows & FOLLOW_DATA))
 		add_data(mappings, process, event, path);
-	else if (mappings->follows_data)
+	else if (mappings->follows & FOLLOW_DATA)
 		address_space_unmap(&process->data, mapping.start, mapping.end);
-	/* Code that is copied onto huge pages shows as anonymous memory on top of its own file. */
 	if (!is_file(event, path)) {
 		catalog_pass_over(&mappings->catalog, event);
+		if ((mappings->follows & FOLLOW_JIT) && event->use == MAPPING_CODE &&
+		    !is_heap_or_stack(path))
+			add_jit(mappings, process, mapping);
 		return;
 	}
 	mappings->agreement.is_current = false;

@@ -6,7 +6,14 @@
 
 typedef ARRAY(struct mapping_event) mapping_list;
 
-/* It starts zeroed, but for `catalog.modules`, `to_supply` and `follows_data`. */
+/* What is kept track of, besides the code of files. */
+enum follow {
+	FOLLOW_DATA = 1 << 0,
+	FOLLOW_JIT = 1 << 1,   /* anonymous code, which is otherwise unmapped */
+	FOLLOW_COMMS = 1 << 2, /* each sample is given its task's name */
+};
+
+/* It starts zeroed, but for `catalog.modules`, `to_supply` and `follows`. */
 struct mappings {
 	const mapping_list *to_supply;
 	struct catalog catalog;
@@ -15,7 +22,7 @@ struct mappings {
 	struct address_space
 		*supplied;	    /* by --map-binary, for what no process's own mappings cover */
 	struct agreement agreement; /* for samples with no pid */
-	bool follows_data;
+	unsigned follows;	    /* enum follow */
 	const char *
 		disputed_path; /* the first whose addresses were reused in an unordered recording */
 };

@@ -101,12 +101,17 @@ static const struct mapping *find_named(const struct placer *placer, struct span
 				 : address_space_find_named(placer->code, path);
 }
 
+static bool is_jit(const struct mapping *mapping)
+{
+	return mapping && mapping->region == REGION_JIT_CODE;
+}
+
 /* What one frame shows. Files are small beside the addresses that a PIE or a library gets. */
 static enum frame_style style_of(const struct placer *placer, const struct frame *frame)
 {
 	const struct mapping *at_address = find_own(placer, frame->address);
 
-	if (!placer->has_code || !frame->address || frame->address >> 63)
+	if (!placer->has_code || !frame->address || frame->address >> 63 || is_jit(at_address))
 		return FRAMES_UNDECIDED;
 	if (frame->address >= placer->offset_limit)
 		return at_address ? FRAMES_AS_ADDRESSES : FRAMES_UNDECIDED;
@@ -150,6 +155,14 @@ static uint64_t place_offset(struct placer *placer, const struct frame *frame, u
 	return dsoff_make(mapping->module, frame->address);
 }
 
+/* What has no file to be an offset in is printed as an address in either style. */
+static bool is_offset(const struct placer *placer, const struct frame *frame)
+{
+	return placer->placing->frame_style == FRAMES_AS_OFFSETS && !(frame->address >> 63) &&
+	       !((placer->mappings->follows & FOLLOW_JIT) && !find_named(placer, frame->path) &&
+		 is_jit(find_own(placer, frame->address)));
+}
+
 static void place_frames(struct placer *placer, struct sample *sample, struct frame *frames)
 {
 	struct placing *placing = placer->placing;
@@ -160,11 +173,9 @@ static void place_frames(struct placer *placer, struct sample *sample, struct fr
 	if (!placing->frame_style && !(sample->flags & SAMPLE_HAS_IP))
 		decide_style(placer, frames, sample->frame_count);
 	for (struct frame *frame = frames; frame < frames + sample->frame_count; frame++) {
-		bool is_offset =
-			placing->frame_style == FRAMES_AS_OFFSETS && !(frame->address >> 63);
-
-		frame->address = is_offset ? place_offset(placer, frame, &sample->flags)
-					   : place(placer, &windows, frame->address);
+		frame->address = is_offset(placer, frame)
+					 ? place_offset(placer, frame, &sample->flags)
+					 : place(placer, &windows, frame->address);
 		frame->path = (struct span){0};
 	}
 	placing->offset_like = offset_like;

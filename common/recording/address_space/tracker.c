@@ -5,13 +5,12 @@ enum {
 };
 
 void tracker_init(struct tracker *tracker, struct modules *modules, const mapping_list *to_supply,
-		  bool follows_data, bool names_tasks)
+		  unsigned follows)
 {
 	*tracker = (struct tracker){
 		.mappings = {.catalog.modules = modules,
 			     .to_supply = to_supply,
-			     .follows_data = follows_data},
-		.names_tasks = names_tasks,
+			     .follows = follows},
 	};
 }
 
@@ -49,7 +48,11 @@ static void declare_module(struct tracker *tracker, const struct event *event)
 	struct catalog *catalog = &tracker->mappings.catalog;
 	uint32_t number =
 		catalog_declare(catalog, event->file.path, event->file.space, &event->file.id);
+	struct jit_module jit;
 
+	if (jit_module_parse(modules_at(catalog->modules, number), &jit) &&
+	    !(tracker->mappings.follows & FOLLOW_JIT))
+		die("this stream has the JIT code of 'pa-mmap --jit', which is for pa-stack and 'pa-ip --names'");
 	if (!tracker->first_declared) {
 		tracker->first_declared = event->file.number;
 		tracker->declared_shift = number - event->file.number;
@@ -120,7 +123,7 @@ static void follow_sample(struct tracker *tracker, struct batch *batch, struct s
 
 	if (sample->pid == PID_UNKNOWN)
 		sample->pid = task ? task->process->pid : sample->tid;
-	if (task && tracker->names_tasks && span_empty(sample->comm))
+	if (task && (tracker->mappings.follows & FOLLOW_COMMS) && span_empty(sample->comm))
 		sample->comm = keep_comm(batch, task->comm);
 	place_sample(&tracker->placing, &tracker->mappings, task ? task->process : NULL, batch,
 		     sample);
@@ -190,7 +193,7 @@ void tracker_follow(struct tracker *tracker, struct batch *batch)
 	tracker->arriving.count = 0;
 	ARRAY_APPEND(tracker->arriving, batch->events);
 	batch->events.count = batch->comms.count = 0;
-	if (tracker->names_tasks)
+	if (tracker->mappings.follows & FOLLOW_COMMS)
 		buffer_reserve(&batch->comms, (tracker->arriving.count + 1) * COMM_SIZE);
 	ARRAY_EACH(event, tracker->arriving) {
 		if (!tracker->started && event->type != EVENT_RECORDING)

@@ -6,7 +6,6 @@
 struct tracker {
 	struct mappings mappings;
 	struct placing placing;
-	bool names_tasks; /* gives each sample its task's comm */
 	bool started;
 	uint32_t announced; /* modules that an EVENT_MODULE has been made for */
 	/* Modules of input that is placed already: its numbers, and what to add to make ours. */
@@ -22,9 +21,9 @@ struct tracker {
 	uint64_t renumberings;
 };
 
-/* New modules are appended to `modules`, which starts empty. */
+/* New modules are appended to `modules`, which starts empty. `follows` has enum follow. */
 void tracker_init(struct tracker *tracker, struct modules *modules, const mapping_list *to_supply,
-		  bool follows_data, bool names_tasks);
+		  unsigned follows);
 /*
  * Places the batch's samples, with `pid` filled in where it can be. Mapping and task events give
  * way to an EVENT_MODULE for each new module; other events stay.

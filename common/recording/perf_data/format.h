@@ -148,8 +148,6 @@ static inline bool attr_flag(const struct perf_attr *attr, unsigned bit)
 	return attr->flags >> bit & 1;
 }
 
-#define BYTES_OF(object) ((struct span){(const char *)(object), (const char *)((object) + 1)})
-
 /* Text that is padded with NULs. */
 static inline struct span padded_text(struct span bytes)
 {
