@@ -25,7 +25,7 @@ PA_CFLAGS = -std=gnu11 -pthread -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla 
 # gcc packs pairs of fields into vectors, which stalls the hottest loops on store forwarding.
 PA_CFLAGS += -fno-tree-slp-vectorize
 # --as-needed leaves each tool with only the libraries that it calls.
-PA_LIBS = -Wl,--as-needed -lelf -ldw -lZydis -lzstd -lz -lmd -liberty -lm
+PA_LIBS = -Wl,--as-needed -lelf -ldw -lZydis -lzstd -lz -llzma -lmd -liberty -lm
 # musl gives a thread 128 KiB of stack unless the program asks for more.
 PA_LDFLAGS = -Wl,-z,stack-size=8388608
 

@@ -1,5 +1,5 @@
 #include "cli/driver.h"
-#include "view/diff.h"
+#include "view/diff/diff.h"
 
 static struct settings settings = SETTINGS_INIT;
 static enum diff_by matching;
@@ -9,7 +9,7 @@ static bool json;
 
 static void set_matching(void *target, const char *value)
 {
-	static const char *const names[] = {"auto", "address", "function"};
+	static const char *const names[] = {"auto", "address", "function", "stack"};
 
 	*(enum diff_by *)target = CLI_CHOOSE(value, names);
 }
@@ -18,7 +18,7 @@ static const struct cli_option options[] = {
 	{0, "min-overlap", "PERCENT", cli_set_percent, &min_overlap,
 	 "exit 1 if the overlap is below PERCENT"},
 	{0, "by", "WHAT", set_matching, &matching,
-	 "match by address, function or auto (the default)"},
+	 "match by address, function, stack or auto (the default)"},
 	{'n', "top", "N", cli_set_positive, &rows, "show N functions (default: 15; in JSON, all)"},
 	{0, "json", NULL, cli_set_flag, &json, "print JSON, for scripts"},
 	{0},

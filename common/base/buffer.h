@@ -101,6 +101,14 @@ static inline void buffer_put_little_endian(struct buffer *buffer, uint64_t valu
 		buffer_put_char(buffer, (char)value);
 }
 
+/* Seven bits to a byte, the lowest first. To protobuf this is a varint. */
+static inline void buffer_put_uleb128(struct buffer *buffer, uint64_t value)
+{
+	for (; value >= 0x80; value >>= 7)
+		buffer_put_char(buffer, (char)(value | 0x80));
+	buffer_put_char(buffer, (char)value);
+}
+
 /* The text so far, as a C string and as a span. */
 static inline const char *buffer_string(struct buffer *buffer)
 {

@@ -32,6 +32,8 @@ static inline bool bytes_take(struct span *bytes, void *to, size_t size)
 }
 
 #define BYTES_TAKE(bytes, object) bytes_take(bytes, object, sizeof(*(object)))
+#define ARRAY_BYTES(array) \
+	((struct span){(const char *)(array).items, (const char *)((array).items + (array).count)})
 #define BYTES_OF(object) ((struct span){(const char *)(object), (const char *)((object) + 1)})
 
 /* It need not be aligned. */

@@ -1,5 +1,7 @@
 #include "binary/binary.h"
 
+#include "binary/mini_debug_info.h"
+
 void binary_open(struct binary *binary, struct binary_paths paths, const struct file_search *search)
 {
 	elf_file_open(&binary->file, paths.path);
@@ -31,6 +33,7 @@ void binary_release(struct binary *binary)
 	functions_release(&binary->functions);
 	symbols_release(&binary->exports);
 	symbols_release(&binary->symbols);
+	elf_file_release(&binary->mini_debug_info);
 	elf_file_release(&binary->file);
 	*binary = (struct binary){0};
 }
@@ -38,7 +41,7 @@ void binary_release(struct binary *binary)
 const struct symbols *binary_symbols(struct binary *binary)
 {
 	if (!binary->has_symbols_read) {
-		symbols_init(&binary->symbols, elf_file_unstripped(&binary->file), SHT_SYMTAB);
+		symbols_init(&binary->symbols, elf_file_unstripped(&binary->file), NULL);
 		binary->has_symbols_read = true;
 	}
 	return &binary->symbols;
@@ -51,8 +54,10 @@ const struct functions *binary_functions(struct binary *binary)
 
 	bool by_exports = binary->names_exports && !elf_has_symbols(&binary->file);
 
-	if (by_exports)
-		symbols_init(&binary->exports, &binary->file, SHT_DYNSYM);
+	if (by_exports) {
+		mini_debug_info_open(&binary->mini_debug_info, &binary->file);
+		symbols_init(&binary->exports, &binary->mini_debug_info, &binary->file);
+	}
 	functions_init(&binary->functions, &binary->file,
 		       by_exports ? &binary->exports : binary_symbols(binary));
 	return &binary->functions;

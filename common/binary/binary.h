@@ -13,8 +13,9 @@
 struct binary {
 	struct elf_file file;
 	struct file_search search; /* for what its DWARF goes on in */
-	bool names_exports; /* without .symtab, its functions take their names from .dynsym */
+	bool names_exports;	   /* without .symtab, names come from .dynsym and .gnu_debugdata */
 
+	struct elf_file mini_debug_info;
 	struct symbols symbols, exports;
 	struct functions functions;
 	struct xrefs xrefs;

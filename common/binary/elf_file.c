@@ -161,12 +161,27 @@ static void start_libelf(void)
 	sigaction(SIGBUS, &(struct sigaction){.sa_handler = on_bus_error}, NULL);
 }
 
-void elf_file_open(struct elf_file *file, const char *path)
+static void start_file(struct elf_file *file, const char *path)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 
 	pthread_once(&once, start_libelf);
 	*file = (struct elf_file){.path = xstrdup(path)};
+}
+
+void elf_file_open_bytes(struct elf_file *file, const char *name, struct buffer *bytes)
+{
+	start_file(file, name);
+	file->own_image = bytes->items;
+	errno = 0;
+	file->elf = elf_memory(bytes->items, bytes->count);
+	*bytes = (struct buffer){0};
+	read_headers(file);
+}
+
+void elf_file_open(struct elf_file *file, const char *path)
+{
+	start_file(file, path);
 	/* O_NONBLOCK, because opening a FIFO would otherwise wait for a writer. */
 	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 
@@ -210,6 +225,7 @@ static void release_one(struct elf_file *file)
 	elf_end(file->elf);
 	free(file->path);
 	free(file->linked);
+	free(file->own_image);
 	ARRAY_RELEASE(file->segments);
 	ARRAY_RELEASE(file->sections);
 	ARRAY_RELEASE(file->loaded);

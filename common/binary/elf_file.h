@@ -4,8 +4,8 @@
 #include <elf.h>
 #include <sys/stat.h>
 
+#include "base/buffer.h"
 #include "base/build_id.h"
-#include "base/memory.h"
 
 /* The <elf.h> of musl lacks one of these, and that of glibc before 2.36 the other. */
 #ifndef SHT_RELR
@@ -69,6 +69,7 @@ struct elf_file {
 	struct span image;    /* the whole file, mapped */
 	struct span loadable; /* what the segments lie in: `image`, or else `linked` */
 	char *linked;	      /* a relocatable file as it is loaded */
+	char *own_image;      /* `image`, if that is in no file */
 	struct stat status;
 	uint16_t type, machine;
 	bool is_dynamic; /* it has a PT_DYNAMIC */
@@ -81,6 +82,8 @@ struct elf_file {
 
 /* These die naming the file and the cause. After a caught failure, release the file as usual. */
 void elf_file_open(struct elf_file *file, const char *path);
+/* Takes over `bytes`. The `name` stands for a path. */
+void elf_file_open_bytes(struct elf_file *file, const char *name, struct buffer *bytes);
 /* Sets `debug`; dies if the two files have different build ids. */
 void elf_file_attach_debug(struct elf_file *file, const char *path);
 void elf_file_release(struct elf_file *file);

@@ -180,7 +180,7 @@ static void set_extents(struct functions *functions)
 	}
 }
 
-static void cut_slices(struct functions *functions)
+void functions_index(struct functions *functions)
 {
 	const struct function *all = functions->list.items;
 	size_t count = functions->list.count;
@@ -207,7 +207,7 @@ void functions_init(struct functions *functions, const struct elf_file *file,
 	add_plt(functions);
 	add_nameless(functions, &fdes);
 	set_extents(functions);
-	cut_slices(functions);
+	functions_index(functions);
 	ARRAY_RELEASE(fdes);
 }
 

@@ -6,6 +6,7 @@
 enum function_origin {
 	ORIGIN_SYMBOL,
 	ORIGIN_FDE,	    /* only the unwind tables know it */
+	ORIGIN_CARRIED,	    /* it is in no file, and a profile has brought its name */
 	ORIGIN_PLT_SLOT,    /* named after the function that it leads to */
 	ORIGIN_PLT_SECTION, /* the start of a PLT, up to its first named slot */
 };
@@ -40,6 +41,8 @@ struct functions {
 /* Works for any machine. */
 void functions_init(struct functions *functions, const struct elf_file *file,
 		    const struct symbols *symbols);
+/* For a table with no file: makes its `list`, which the caller has filled, ready for lookup. */
+void functions_index(struct functions *functions);
 void functions_release(struct functions *functions);
 
 /* The function whose extent holds `vaddr`, or NULL. */

@@ -117,11 +117,14 @@ static void number_locals(struct symbols *symbols, struct sort_key *keys)
 	}
 }
 
-void symbols_init(struct symbols *symbols, const struct elf_file *file, uint32_t table_type)
+void symbols_init(struct symbols *symbols, const struct elf_file *file,
+		  const struct elf_file *exporter)
 {
 	struct symbols table = {0};
 
-	read_table(&table, file, table_type);
+	if (exporter)
+		read_table(&table, exporter, SHT_DYNSYM);
+	read_table(&table, file, SHT_SYMTAB);
 	struct sort_key *order = sorted_order(&table);
 
 	*symbols = (struct symbols){0};
@@ -129,7 +132,7 @@ void symbols_init(struct symbols *symbols, const struct elf_file *file, uint32_t
 	for (size_t i = 0; i < table.list.count; i++) {
 		const struct symbol *symbol = &table.list.items[order[i].item];
 
-		if (is_mapping_symbol(file, symbol))
+		if (is_mapping_symbol(exporter ? exporter : file, symbol))
 			follow_mapping_symbol(symbols, symbol);
 		else
 			*ARRAY_PUSH(symbols->list) = *symbol;

@@ -27,8 +27,10 @@ struct symbols {
 	ARRAY(struct address_range) islands; /* data among the code, in order */
 };
 
-/* `table_type` is SHT_SYMTAB or SHT_DYNSYM. Strings point into `file`. */
-void symbols_init(struct symbols *symbols, const struct elf_file *file, uint32_t table_type);
+/* The .symtab of one file and the .dynsym of another, unless that is NULL. Strings point into them.
+ */
+void symbols_init(struct symbols *symbols, const struct elf_file *file,
+		  const struct elf_file *exporter);
 void symbols_release(struct symbols *symbols);
 
 /* The index of the first symbol at or above `vaddr`; the count if there is none. */

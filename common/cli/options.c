@@ -268,11 +268,20 @@ void profile_options(struct settings *settings)
 	operand_options(settings);
 }
 
-void driver_options(struct settings *settings)
+void fit_options(struct settings *settings)
 {
 	const struct cli_option options[] = {
 		{0, "max-mismatch", "PERCENT", cli_set_percent, &settings->resolve.max_mismatch,
 		 "how much of the profile may not fit the code (20)"},
+		{0},
+	};
+
+	cli_add(options);
+}
+
+void driver_options(struct settings *settings)
+{
+	const struct cli_option options[] = {
 		{0, "all", NULL, cli_set_flag, &settings->all,
 		 "write a profile for every module that can be found"},
 		{'d', "directory", "DIR", cli_set_string, &settings->directory,
@@ -280,5 +289,6 @@ void driver_options(struct settings *settings)
 		{0},
 	};
 
+	fit_options(settings);
 	cli_add(options);
 }

@@ -32,7 +32,8 @@ void binary_options(
 	struct settings *settings); /* -b, --debug-binary, --module, --ignore-build-id */
 void search_options(struct settings *settings);	 /* --symfs, --buildid-dir, --dwp */
 void profile_options(struct settings *settings); /* --records, the last two groups, and operands' */
-void driver_options(struct settings *settings);	 /* --max-mismatch, --all, -d */
+void fit_options(struct settings *settings);	 /* --max-mismatch */
+void driver_options(struct settings *settings);	 /* that, --all and -d */
 
 /* A setter, whose target is the settings: the peers' --pid, of which 0 is any process. */
 void settings_set_pid(void *target, const char *value);

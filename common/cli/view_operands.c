@@ -23,8 +23,11 @@ static void load(struct view *view, char **operands, struct fold_settings fold,
 				  printable(named->debug_path));
 		fold.keep_kernel |= runs_in_kernel(named->path);
 	}
-	*view = (struct view){.settings = resolve};
-	profile_load(&view->profile, operands, resolve->records, &fold);
+	view->settings = resolve;
+	profile_load(&view->profile, operands,
+		     view->prefers_stacks && resolve->records == RECORD_ANY ? RECORD_STACK
+									    : resolve->records,
+		     &fold);
 }
 
 void view_load(struct view *view, char **operands, const struct settings *settings)

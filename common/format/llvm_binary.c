@@ -65,17 +65,10 @@ struct encoder {
 	uint32_t flags[SECTION_COUNT];
 };
 
-static void put_number(struct buffer *bytes, uint64_t number)
-{
-	for (; number >= 0x80; number >>= 7)
-		buffer_put_char(bytes, (char)(number | 0x80));
-	buffer_put_char(bytes, (char)number);
-}
-
 static void put_location(struct buffer *bytes, uint64_t location)
 {
-	put_number(bytes, location_line(location));
-	put_number(bytes, location_discriminator(location));
+	buffer_put_uleb128(bytes, location_line(location));
+	buffer_put_uleb128(bytes, location_discriminator(location));
 }
 
 static uint32_t name_number(const struct encoder *encoder, const struct source_function *function)
@@ -118,7 +111,7 @@ static void encode_names(struct encoder *encoder)
 	for (size_t i = 0; i < functions && encoder->names.texts.count; i++)
 		encoder->name_numbers[i] = renumbered[encoder->name_numbers[i]];
 	free(renumbered);
-	put_number(bytes, encoder->names.texts.count);
+	buffer_put_uleb128(bytes, encoder->names.texts.count);
 	ARRAY_EACH(name, encoder->names.texts) {
 		buffer_put_span(bytes, (struct span){name->at, name->end + 1});
 		if (span_find(*name, ".__uniq."))
@@ -132,16 +125,16 @@ static void encode_summary(struct encoder *encoder)
 	struct summary summary = (encoder->nested ? summary_of_nested : summary_of_contexts)(tree);
 	struct buffer *bytes = &encoder->sections[SUMMARY];
 
-	put_number(bytes, summary.total);
-	put_number(bytes, summary.largest);
-	put_number(bytes, summary.largest_head);
-	put_number(bytes, summary.lines);
-	put_number(bytes, summary.functions);
-	put_number(bytes, CUTOFF_COUNT);
+	buffer_put_uleb128(bytes, summary.total);
+	buffer_put_uleb128(bytes, summary.largest);
+	buffer_put_uleb128(bytes, summary.largest_head);
+	buffer_put_uleb128(bytes, summary.lines);
+	buffer_put_uleb128(bytes, summary.functions);
+	buffer_put_uleb128(bytes, CUTOFF_COUNT);
 	for (size_t i = 0; i < CUTOFF_COUNT; i++) {
-		put_number(bytes, summary.cutoffs[i].millionths);
-		put_number(bytes, summary.cutoffs[i].least);
-		put_number(bytes, summary.cutoffs[i].lines);
+		buffer_put_uleb128(bytes, summary.cutoffs[i].millionths);
+		buffer_put_uleb128(bytes, summary.cutoffs[i].least);
+		buffer_put_uleb128(bytes, summary.cutoffs[i].lines);
 	}
 }
 
@@ -151,11 +144,11 @@ static void put_line(const struct encoder *encoder, struct buffer *bytes,
 	call_target_list targets = targets_in_order(line);
 
 	put_location(bytes, line->location);
-	put_number(bytes, line->count);
-	put_number(bytes, targets.count);
+	buffer_put_uleb128(bytes, line->count);
+	buffer_put_uleb128(bytes, targets.count);
 	ARRAY_EACH(target, targets) {
-		put_number(bytes, name_number(encoder, target->callee));
-		put_number(bytes, target->count);
+		buffer_put_uleb128(bytes, name_number(encoder, target->callee));
+		buffer_put_uleb128(bytes, target->count);
 	}
 	ARRAY_RELEASE(targets);
 }
@@ -166,20 +159,20 @@ static void encode_body(struct encoder *encoder, const struct function_samples *
 	samples_list children = encoder->nested ? children_in_order(node) : (samples_list){0};
 	struct buffer *body = &encoder->sections[RECORDS], *metadata = &encoder->sections[METADATA];
 
-	put_number(body, name);
-	put_number(body, node->total);
-	put_number(body, node->lines.count);
+	buffer_put_uleb128(body, name);
+	buffer_put_uleb128(body, node->total);
+	buffer_put_uleb128(body, node->lines.count);
 	ARRAY_EACH(line, node->lines)
 		put_line(encoder, body, line);
-	put_number(body, children.count);
+	buffer_put_uleb128(body, children.count);
 
-	put_number(metadata, name);
+	buffer_put_uleb128(metadata, name);
 	if (encoder->flags[METADATA] & METADATA_CHECKSUMS)
-		put_number(metadata, node->function->checksum);
+		buffer_put_uleb128(metadata, node->function->checksum);
 	if (encoder->flags[METADATA] & METADATA_ATTRIBUTES)
-		put_number(metadata, node->attributes);
+		buffer_put_uleb128(metadata, node->attributes);
 	if (encoder->nested)
-		put_number(metadata, children.count);
+		buffer_put_uleb128(metadata, children.count);
 
 	ARRAY_EACH(child, children) {
 		put_location(body, (*child)->site);
@@ -196,10 +189,10 @@ static void put_frames(struct encoder *encoder, const struct function_samples *n
 	struct buffer *bytes = &encoder->sections[CONTEXTS];
 
 	if (samples_is_top(node))
-		put_number(bytes, depth);
+		buffer_put_uleb128(bytes, depth);
 	else
 		put_frames(encoder, node->parent, node->site, depth + 1);
-	put_number(bytes, name_number(encoder, node->function));
+	buffer_put_uleb128(bytes, name_number(encoder, node->function));
 	put_location(bytes, site);
 }
 
@@ -207,17 +200,17 @@ static void encode_records(struct encoder *encoder)
 {
 	struct buffer *sections = encoder->sections;
 
-	put_number(&sections[INDEX], encoder->records.count);
-	put_number(&sections[CONTEXTS], encoder->nested ? 0 : encoder->records.count);
+	buffer_put_uleb128(&sections[INDEX], encoder->records.count);
+	buffer_put_uleb128(&sections[CONTEXTS], encoder->nested ? 0 : encoder->records.count);
 	for (size_t i = 0; i < encoder->records.count; i++) {
 		const struct function_samples *record = encoder->records.items[i];
 		uint64_t name = encoder->nested ? name_number(encoder, record->function) : i;
 
 		if (!encoder->nested)
 			put_frames(encoder, record, 0, 1);
-		put_number(&sections[INDEX], name);
-		put_number(&sections[INDEX], sections[RECORDS].count);
-		put_number(&sections[RECORDS], record->head);
+		buffer_put_uleb128(&sections[INDEX], name);
+		buffer_put_uleb128(&sections[INDEX], sections[RECORDS].count);
+		buffer_put_uleb128(&sections[RECORDS], record->head);
 		encode_body(encoder, record, name);
 	}
 	if (!encoder->flags[METADATA])
@@ -276,8 +269,8 @@ static struct buffer file_start(unsigned variant)
 {
 	struct buffer start = {0};
 
-	put_number(&start, MAGIC | variant);
-	put_number(&start, VERSION);
+	buffer_put_uleb128(&start, MAGIC | variant);
+	buffer_put_uleb128(&start, VERSION);
 	return start;
 }
 

@@ -17,6 +17,7 @@ void carry_traces(struct carrier *carrier);
 void carry_samples(struct carrier *carrier);
 void carry_loads(struct carrier *carrier);
 void carry_contexts(struct carrier *carrier);
+void carry_stacks(struct carrier *carrier);
 
 /* An end of a record. */
 struct location {

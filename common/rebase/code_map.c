@@ -32,28 +32,48 @@ const struct place *code_map_at(const struct code_map *map, uint64_t vaddr)
 	return vaddr == OUTSIDE ? &nowhere : ARRAY_FIND(map->places, old, vaddr);
 }
 
+uint64_t code_map_instruction_of(const struct resolved_profile *old, struct stack_frame frame)
+{
+	uint64_t vaddr = target_vaddr(&old->target, frame.module, frame.offset);
+	uint64_t start = vaddr == OUTSIDE ? 0
+					  : instruction_map_before(binary_instructions(old->binary),
+								   vaddr + 1);
+
+	return start ? start : vaddr;
+}
+
 static void mention(struct map *mentioned, uint64_t vaddr)
 {
 	if (vaddr != OUTSIDE)
 		map_insert(mentioned, vaddr);
 }
 
+static void mention_frames(struct map *mentioned, const struct resolved_profile *old,
+			   const struct record *record, frame_list *frames)
+{
+	profile_frames(old->profile, record, frames);
+	ARRAY_EACH(frame, *frames)
+		mention(mentioned,
+			record->type == RECORD_STACK
+				? code_map_instruction_of(old, *frame)
+				: target_vaddr(&old->target, frame->module, frame->offset));
+}
+
 static void list_places(struct code_map *map, const struct resolved_profile *old)
 {
-	const struct stacks *stacks = &old->profile->stacks;
 	struct map mentioned = {0};
-	struct stack_frame frame;
+	frame_list frames = {0};
 
 	for (enum record_type type = 0; type < RECORD_TYPES; type++) {
 		ARRAY_EACH(trace, old->traces[type]) {
 			mention(&mentioned, trace->from);
 			mention(&mentioned, trace->to);
 			mention(&mentioned, trace->end);
+			if (type == RECORD_CONTEXT || type == RECORD_STACK)
+				mention_frames(&mentioned, old, trace_record(old, trace), &frames);
 		}
 	}
-	for (uint32_t stack = 0; stack < stacks_count(stacks); stack++)
-		for (size_t depth = 0; stacks_frame(stacks, stack, depth, &frame); depth++)
-			mention(&mentioned, target_vaddr(&old->target, frame.module, frame.offset));
+	ARRAY_RELEASE(frames);
 	for (size_t i = 0; i < mentioned.capacity; i++) {
 		if (mentioned.slots[i].used) {
 			*ARRAY_PUSH(map->places) = nowhere;

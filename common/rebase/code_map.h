@@ -37,5 +37,7 @@ struct code_map {
 void code_map_init(struct code_map *map, const struct resolved_profile *old, struct binary *new);
 void code_map_release(struct code_map *map);
 
+/* The start of the old instruction that a frame of a call stack lies in, or OUTSIDE. */
+uint64_t code_map_instruction_of(const struct resolved_profile *old, struct stack_frame frame);
 /* `vaddr` is one of those, or OUTSIDE, which has gone nowhere. */
 const struct place *code_map_at(const struct code_map *map, uint64_t vaddr);

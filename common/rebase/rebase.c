@@ -39,6 +39,7 @@ static void carry_build(struct carrier *carrier, struct profile *profile)
 	carry_samples(carrier);
 	carry_loads(carrier);
 	carry_contexts(carrier);
+	carry_stacks(carrier);
 	for (enum fate fate = 0; fate < FATES; fate++)
 		if (carrier->fates[fate])
 			profile_tally(profile, fate_tallies[fate], carrier->fates[fate]);
@@ -50,16 +51,13 @@ static void pass_others_through(struct profile *output, const struct profile *pr
 				const bool *is_old)
 {
 	frame_list frames = {0};
-	struct stack_frame frame;
 
 	ARRAY_EACH(record, profile->records) {
 		struct record copy = *record;
 
-		if (is_old[record->from_module] || is_old[record->to_module])
+		if (profile_record_touches(profile, record, is_old))
 			continue;
-		for (frames.count = 0;
-		     stacks_frame(&profile->stacks, record->stack, frames.count, &frame);)
-			*ARRAY_PUSH(frames) = frame;
+		stacks_get(&profile->stacks, record->stack, &frames);
 		copy.stack = stacks_add(&output->stacks, &frames);
 		record_table_add(&output->records, &copy);
 	}

@@ -70,7 +70,7 @@ static struct fit fit_of_samples(const struct resolved_profile *resolved, const 
 
 static const char *misfit_words(enum record_type type, bool is_rewritten)
 {
-	if (type == RECORD_IP)
+	if (type_is_of_samples(type))
 		return is_rewritten ? "samples lie at no live instruction"
 				    : "samples fall inside an instruction";
 	return is_rewritten ? "branches start at no live branch instruction"
@@ -88,7 +88,7 @@ void fit_check(struct resolved_profile *resolved, const struct resolve_settings 
 
 		if (records_choose(RECORDS_OF(type), settings->records) != type)
 			continue;
-		*fit = (type == RECORD_IP ? fit_of_samples : fit_of_branches)(
+		*fit = (type_is_of_samples(type) ? fit_of_samples : fit_of_branches)(
 			resolved, &resolved->traces[type], is_rewritten);
 
 		double percent = fit_percent(fit);

@@ -97,6 +97,8 @@ static void require_findable(const struct module *module, bool strict)
 {
 	if (!module->space)
 		die("its module line is missing");
+	if (space_is_of_names(module->space))
+		die("none were found when it was folded");
 	if (module->id.size)
 		return;
 	if (!module->path[0])
@@ -150,7 +152,8 @@ unsigned resolved_types(const struct resolved_profile *resolved)
 
 enum record_type records_choose(unsigned usable, enum record_type wanted)
 {
-	static const enum record_type richest_first[] = {RECORD_CONTEXT, RECORD_TRACE, RECORD_IP};
+	static const enum record_type richest_first[] = {RECORD_CONTEXT, RECORD_TRACE, RECORD_STACK,
+							 RECORD_IP};
 
 	for (size_t i = 0; i < COUNT_OF(richest_first); i++)
 		if (usable & RECORDS_OF(richest_first[i]) &&

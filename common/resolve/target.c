@@ -31,6 +31,7 @@ static void search_init(struct search *search, const struct profile *profile)
 {
 	uint32_t count = (uint32_t)profile->modules.list.count;
 	struct candidate *candidates = xcalloc(count + 1, sizeof(*candidates));
+	frame_list callers = {0};
 
 	ARRAY_EACH(record, profile->records) {
 		struct candidate *home =
@@ -38,7 +39,12 @@ static void search_init(struct search *search, const struct profile *profile)
 
 		candidates[record->from_module].sampled = home->sampled = true;
 		weight_add(&home->weight, record->count);
+		if (record->type == RECORD_STACK)
+			stacks_get(&profile->stacks, record->stack, &callers);
+		for (; callers.count; callers.count--)
+			candidates[callers.items[callers.count - 1].module].sampled = true;
 	}
+	ARRAY_RELEASE(callers);
 	*search = (struct search){.profile = profile, .candidates = candidates, .count = count};
 }
 

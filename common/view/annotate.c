@@ -20,7 +20,8 @@ struct annotator {
 	struct names fields; /* function names, ready to be written */
 	struct map
 		field_by_address; /* from a function's address in memory to 1 + its number there */
-	struct objects objects;	  /* of the image of the latest load */
+	frame_list frames;
+	struct objects objects; /* of the image of the latest load */
 };
 
 /* One address of a record. */
@@ -28,11 +29,11 @@ struct column {
 	struct named_address named;
 	bool is_data;
 	const struct object *object; /* that holds the data, if any */
-	uint32_t stack;		     /* unless it is empty, its addresses stand for the one */
+	const frame_list *frames;    /* unless there are none, they stand for the one address */
 };
 
 /* Drops the spaces that C++ can do without, since the rest become \x20. */
-static void put_field(struct buffer *out, struct buffer *name)
+static void drop_spare_spaces(struct buffer *name)
 {
 	size_t kept = 0;
 
@@ -44,15 +45,23 @@ static void put_field(struct buffer *out, struct buffer *name)
 			name->items[kept++] = *at;
 	}
 	name->count = kept;
-	escape_word(out, buffer_span(name));
+}
+
+/* A semicolon would part two frames. */
+static void put_field(struct buffer *out, struct span text)
+{
+	for (const char *semicolon; (semicolon = span_find(text, ";")); text.at = semicolon + 1) {
+		escape_word(out, (struct span){text.at, semicolon});
+		buffer_put(out, "\\x3b");
+	}
+	escape_word(out, text);
 }
 
 static void put_scratch(struct annotator *annotator)
 {
 	if (annotator->wanted->style != NAME_MANGLED)
-		put_field(&annotator->text, &annotator->scratch);
-	else
-		escape_word(&annotator->text, buffer_span(&annotator->scratch));
+		drop_spare_spaces(&annotator->scratch);
+	put_field(&annotator->text, buffer_span(&annotator->scratch));
 	annotator->scratch.count = 0;
 }
 
@@ -119,7 +128,7 @@ static void put_line(struct annotator *annotator, const struct column *column)
 		buffer_put_char(&annotator->text, '-');
 		return;
 	}
-	escape_word(&annotator->text, span_of(line.path));
+	put_field(&annotator->text, span_of(line.path));
 	buffer_put_char(&annotator->text, ':');
 	buffer_put_decimal(&annotator->text, line.line);
 }
@@ -132,15 +141,13 @@ static struct column code_column(const struct view *view, uint32_t module, uint6
 }
 
 /* 0x00001188,0x00001240 becomes main+0x28;work+0x10, since C++ names hold commas. */
-static void put_callers(struct annotator *annotator, uint32_t stack, column_writer *put)
+static void put_frames(struct annotator *annotator, const frame_list *frames, column_writer *put)
 {
-	struct stack_frame frame;
+	ARRAY_EACH(frame, *frames) {
+		struct column column = code_column(annotator->view, frame->module, frame->offset);
 
-	for (size_t i = 0; stacks_frame(&annotator->view->profile.stacks, stack, i, &frame); i++) {
-		struct column caller = code_column(annotator->view, frame.module, frame.offset);
-
-		buffer_put(&annotator->text, i ? ";" : "");
-		put(annotator, &caller);
+		buffer_put(&annotator->text, frame == frames->items ? "" : ";");
+		put(annotator, &column);
 	}
 }
 
@@ -149,8 +156,8 @@ static void put_group(struct annotator *annotator, const struct column *columns,
 {
 	for (size_t i = 0; i < count; i++) {
 		buffer_put_char(&annotator->text, ' ');
-		if (columns[i].stack)
-			put_callers(annotator, columns[i].stack, put);
+		if (columns[i].frames && columns[i].frames->count)
+			put_frames(annotator, columns[i].frames, put);
 		else
 			put(annotator, &columns[i]);
 	}
@@ -201,7 +208,7 @@ static void put_record(struct annotator *annotator, const struct record *record)
 	const struct view *view = annotator->view;
 	struct column columns[3] = {[0] = code_column(view, record->from_module, record->from),
 				    [2] = code_column(view, MODULE_NONE, 0)};
-	size_t count = record->type == RECORD_IP ? 1 : record->type == RECORD_LOAD ? 2 : 3;
+	size_t count = type_is_of_samples(record->type) ? 1 : record->type == RECORD_LOAD ? 2 : 3;
 
 	if (record->type == RECORD_LOAD)
 		columns[1] = data_column(annotator, record, columns[0].named.vaddr);
@@ -209,7 +216,11 @@ static void put_record(struct annotator *annotator, const struct record *record)
 		columns[1] = code_column(view, record->to_module, record->to);
 	if (record->type == RECORD_TRACE && record->range == RANGE_TO_END)
 		columns[2] = code_column(view, record->to_module, record->end);
-	columns[2].stack = record->stack;
+	if (record->type == RECORD_STACK)
+		profile_frames(&view->profile, record, &annotator->frames);
+	else
+		stacks_get(&view->profile.stacks, record->stack, &annotator->frames);
+	columns[count - 1].frames = &annotator->frames;
 	record_format(&annotator->text, &view->profile, record);
 	buffer_put(&annotator->text, " #");
 	end_line(annotator, columns, count);
@@ -271,6 +282,7 @@ static void open_dwarf(struct annotator *annotator)
 
 static void annotator_release(struct annotator *annotator)
 {
+	ARRAY_RELEASE(annotator->frames);
 	objects_release(&annotator->objects);
 	map_release(&annotator->field_by_address);
 	names_release(&annotator->fields);

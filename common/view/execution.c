@@ -4,9 +4,8 @@
 #include "base/timing.h"
 
 const char *const measure_names[MEASURES] = {
-	[MEASURE_BYTES] = "bytes executed",
-	[MEASURE_SAMPLES] = "samples",
-	[MEASURE_BRANCHES] = "branches",
+	[MEASURE_BYTES] = "bytes executed", [MEASURE_SAMPLES] = "samples",
+	[MEASURE_PERIODS] = "events",	    [MEASURE_BRANCHES] = "branches",
 	[MEASURE_LOADS] = "loads",
 };
 
@@ -43,6 +42,22 @@ void view_weigh(struct view *view)
 		weigh_image(*image, view);
 		view->weight += (*image)->weight;
 	}
+	if (view->measured == RECORD_STACK)
+		ARRAY_EACH(record, view->profile.records)
+			if (record->type == RECORD_STACK && !record->from_module)
+				view->unknown_weight += (double)record->count;
+	view->weight += view->unknown_weight;
+}
+
+struct hot_function view_function_at(const struct view *view, struct stack_frame frame)
+{
+	const struct image *image = view->by_module[frame.module];
+
+	return (struct hot_function){
+		.image = image,
+		.function = image ? image_function(image,
+						   image_address(image, frame.module, frame.offset))
+				  : NULL};
 }
 
 void image_add_hot_functions(const struct image *image, hot_function_list *list)

@@ -32,6 +32,14 @@ struct hot_function {
 
 typedef ARRAY(struct hot_function) hot_function_list;
 
+/* What tells it from every other. It is 0 in no module. */
+static inline uint64_t hot_function_key(const struct hot_function *hot)
+{
+	return hot->function ? (uintptr_t)hot->function : (uintptr_t)hot->image;
+}
+
+/* The one that a frame lies in, with no weight. In no module, it has no image either. */
+struct hot_function view_function_at(const struct view *view, struct stack_frame frame);
 /* Appends them in address order. */
 void image_add_hot_functions(const struct image *image, hot_function_list *list);
 

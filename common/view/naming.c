@@ -103,7 +103,8 @@ struct span function_plain_name(const struct image *image, const struct function
 	const struct symbol *symbol = plainest_alias(image, function);
 	struct span name = span_of(symbol ? symbol->name : function->name);
 
-	return *name.at == '@' ? name : span_take_until(&name, '@');
+	return *name.at == '@' || function->origin == ORIGIN_CARRIED ? name
+								     : span_take_until(&name, '@');
 }
 
 void display_name_of_function(struct buffer *out, const struct image *image,
@@ -112,7 +113,7 @@ void display_name_of_function(struct buffer *out, const struct image *image,
 	uint64_t file_off;
 
 	if (!function_has_name(function)) {
-		buffer_printf(out, "[%s]", image->label.text);
+		buffer_printf(out, "[%s]", image ? image->label.text : "unknown");
 		if (function && elf_code_offset(&image->binary.file, function->vaddr, &file_off))
 			put_offset(out, file_off);
 		return;
@@ -130,17 +131,19 @@ void display_name_of_function(struct buffer *out, const struct image *image,
 
 struct named_address view_name_address(const struct view *view, uint32_t module, uint64_t offset)
 {
-	struct named_address named = {.image = view->by_module[module], .offset = offset};
+	struct named_address named = {
+		.image = view->by_module[module], .offset = offset, .vaddr = OUTSIDE};
 
-	named.vaddr = named.image && named.image->has_file
-			      ? target_vaddr(&named.image->resolved.target, module, offset)
-			      : OUTSIDE;
-	const struct function *function =
-		named.vaddr != OUTSIDE ? image_function(named.image, named.vaddr) : NULL;
+	if (!named.image)
+		return named;
+	uint64_t address = image_address(named.image, module, offset);
+	const struct function *function = image_function(named.image, address);
 
+	if (named.image->has_file)
+		named.vaddr = address;
 	if (function_has_name(function)) {
 		named.function = function;
-		named.offset = named.vaddr - function->vaddr;
+		named.offset = address - function->vaddr;
 	}
 	return named;
 }

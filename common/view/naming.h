@@ -24,6 +24,7 @@ struct span function_plain_name(const struct image *image, const struct function
 /*
  * main, puts@plt, or helper/2 for the second local symbol of its name. Code with no name goes by
  * its module: [libc.so.6]+0x2a1c0 if the unwind tables know its start, and else [libc.so.6].
+ * With no image it is [unknown].
  */
 void display_name_of_function(struct buffer *out, const struct image *image,
 			      const struct function *function, enum name_style style);

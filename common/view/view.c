@@ -118,12 +118,36 @@ static void count_records(struct view *view)
 	}
 }
 
+static void add_carried_symbols(struct view *view)
+{
+	for (size_t i = 0; i < carried_symbols_count(&view->profile.symbols); i++) {
+		struct carried_symbol symbol = carried_symbols_at(&view->profile.symbols, i);
+		struct image *image = view->by_module[symbol.module];
+
+		if (image && !image->named)
+			*ARRAY_PUSH(image->carried.list) = (struct function){
+				.vaddr = symbol.start,
+				.size = (uint32_t)symbol.size,
+				.extent = (uint32_t)symbol.size,
+				.name = symbol.name,
+				.symbol = SYMBOL_NONE,
+				.origin = ORIGIN_CARRIED,
+			};
+	}
+	ARRAY_EACH(image, view->images)
+		functions_index(&(*image)->carried);
+}
+
 /* Contexts cover one binary and traces all, so to a view the traces are the richer. */
 static enum record_type choose_records(const struct view *view, unsigned present)
 {
-	if (view->settings->records == RECORD_ANY && present & RECORDS_OF(RECORD_TRACE))
+	enum record_type wanted = view->settings->records;
+
+	if (wanted == RECORD_ANY && view->prefers_stacks && present & RECORDS_OF(RECORD_STACK))
+		return RECORD_STACK;
+	if (wanted == RECORD_ANY && !view->prefers_stacks && present & RECORDS_OF(RECORD_TRACE))
 		present &= ~RECORDS_OF(RECORD_CONTEXT);
-	return records_choose(present, view->settings->records);
+	return records_choose(present, wanted);
 }
 
 static void choose_measure(struct view *view)
@@ -139,7 +163,11 @@ static void choose_measure(struct view *view)
 	}
 	view->branches = choose_records(view, with_branches);
 	view->measured = choose_records(view, with_ranges);
-	view->measure = view->measured == RECORD_IP ? MEASURE_SAMPLES : MEASURE_BYTES;
+	view->measure = MEASURE_BYTES;
+	if (type_is_of_samples(view->measured))
+		view->measure = profile_fold_tally(&view->profile, view->measured, TALLY_BY_PERIOD)
+					? MEASURE_PERIODS
+					: MEASURE_SAMPLES;
 	if (view->measured != RECORD_ANY)
 		return;
 	if (view->branches == RECORD_ANY && wanted != RECORD_ANY)
@@ -158,6 +186,7 @@ void views_bind(struct view *views, size_t count)
 		view->by_module = xcalloc(module_count(view) + 1, sizeof(struct image *));
 		bind_binaries(view, used, view > views);
 		count_records(view);
+		add_carried_symbols(view);
 		choose_measure(view);
 	}
 	for (size_t i = 0; i < settings->binaries.count; i++) {
@@ -219,7 +248,7 @@ void image_open(struct image *image, const struct view *view)
 	ARRAY_EACH(section, image->sections)
 		image->code_size += section->size;
 	if (image->named || matters(image, view))
-		fit_check(&image->resolved, view->settings, false);
+		fit_check(&image->resolved, view->settings, view->refuses_misfit);
 }
 
 void view_open_images(struct view *view)
@@ -231,13 +260,13 @@ void view_open_images(struct view *view)
 void view_warn_of_missing_files(const struct view *view)
 {
 	ARRAY_EACH(image, view->images)
-		if ((*image)->why_no_file && matters(*image, view))
+		if (!image_has_names(*image) && matters(*image, view))
 			warning("no names for %s: %s", (*image)->label.text, (*image)->why_no_file);
 }
 
 const struct function *image_function(const struct image *image, uint64_t address)
 {
-	return function_at(&image->binary.functions, address);
+	return function_at(image->has_file ? &image->binary.functions : &image->carried, address);
 }
 
 const char *image_path(const struct image *image, const struct view *view)

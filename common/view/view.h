@@ -18,7 +18,8 @@ struct image {
 	double count; /* of the records that start or end in it */
 	bool named;   /* by -b */
 	bool has_file;
-	char *why_no_file; /* NULL until image_open() has failed */
+	char *why_no_file;	  /* NULL until image_open() has failed */
+	struct functions carried; /* from the profile's own symbols; for when it has no file */
 	struct binary binary;
 	struct resolved_profile resolved;   /* after image_open(); at once if it is `named` */
 	ARRAY(struct elf_section) sections; /* of code, in address order; after image_open() */
@@ -32,22 +33,26 @@ struct image {
 /* What stands for execution: the first of these that the profile has. */
 enum measure {
 	MEASURE_BYTES,	  /* each range's count times its length */
-	MEASURE_SAMPLES,  /* plain samples */
+	MEASURE_SAMPLES,  /* plain samples, or call stacks */
+	MEASURE_PERIODS,  /* the events that they stand for */
 	MEASURE_BRANCHES, /* arrivals by branches, when no range is known */
 	MEASURE_LOADS,
 	MEASURES,
 };
 
-/* It starts zeroed but for its first two members. It, and all made of it, last until the exit. */
+/* It starts zeroed but for its first four members. It, and all made of it, last until the exit. */
 struct view {
 	const struct resolve_settings *settings;
 	struct profile profile;
+	bool prefers_stacks; /* to other records, and folds a recording into them */
+	bool refuses_misfit; /* instead of warning of it */
 	ARRAY(struct image *) images;
 	struct image **by_module; /* NULL for MODULE_NONE and for modules with no records */
 	double count;		  /* of all the images */
 	enum measure measure;
 	enum record_type measured, branches; /* the types that give the measure, and the branches */
-	double weight;			     /* after view_weigh() */
+	/* After view_weigh(): of all, and of the stacks that end in no module. */
+	double weight, unknown_weight;
 };
 
 /*
@@ -64,7 +69,24 @@ void view_open_images(struct view *view);
 /* Says once which modules with 1% of the records or more will go without names, and why. */
 void view_warn_of_missing_files(const struct view *view);
 
-/* NULL if there is none, or no file. */
+static inline bool image_has_names(const struct image *image)
+{
+	return image->has_file || image->carried.list.count;
+}
+
+/* False for code that is known by its names alone, as a JIT's is. */
+static inline bool image_has_addresses(const struct image *image, const struct view *view)
+{
+	return !space_is_of_names(modules_at(&view->profile.modules, image->module)->space);
+}
+
+/* A link-time address, or OUTSIDE; with no file, the offset itself. */
+static inline uint64_t image_address(const struct image *image, uint32_t module, uint64_t offset)
+{
+	return image->has_file ? target_vaddr(&image->resolved.target, module, offset) : offset;
+}
+
+/* NULL if there is none. */
 const struct function *image_function(const struct image *image, uint64_t address);
 
 /* The file's path, or else the recorded one. */

@@ -19,8 +19,11 @@ struct scope_entry {
 	struct scope scope; /* filled when it is first wanted */
 	bool filled;
 	ptrdiff_t caller;
+	struct unit *unit;
 	Dwarf_Die die;
 };
+
+static_assert(offsetof(struct scope_entry, scope) == 0, "a scope leads to its entry");
 
 struct unit {
 	Dwarf_Die die; /* the skeleton, with split DWARF */
@@ -134,7 +137,12 @@ static ptrdiff_t add_scope(void *context, Dwarf_Die *die, ptrdiff_t outer)
 		return NO_SCOPE;
 	}
 	*ARRAY_PUSH(unit->scopes) = (struct scope_entry){
-		.caller = tag == DW_TAG_subprogram ? NO_SCOPE : outer, .die = *die};
+		.scope.start =
+			claimed ? unit->scope_claims.items[unit->scope_claims.count - claimed].start
+				: 0,
+		.unit = unit,
+		.caller = tag == DW_TAG_subprogram ? NO_SCOPE : outer,
+		.die = *die};
 	return (ptrdiff_t)index;
 }
 
@@ -308,6 +316,19 @@ const struct scope *debug_info_scope(struct debug_info *info, uint64_t vaddr)
 	return claim ? fill_scope(info, unit, claim->owner) : NULL;
 }
 
+struct source_line debug_info_call_site(struct debug_info *info, const struct scope *scope)
+{
+	struct scope_entry entry = *(const struct scope_entry *)scope;
+	struct unit *unit = entry.unit;
+	uint32_t file = (uint32_t)die_number(&entry.die, DW_AT_call_file);
+
+	if (!unit->has_lines)
+		index_lines(info, unit);
+	return (struct source_line){.path = line_table_path(&unit->lines, file, unit->build_folder),
+				    .line = scope->call_line,
+				    .discriminator = scope->call_discriminator};
+}
+
 const struct function_part *debug_info_part(struct debug_info *info, uint64_t vaddr)
 {
 	const struct unit *unit = unit_with_scopes(info, vaddr);
@@ -347,7 +368,6 @@ static ptrdiff_t note_class_line(void *class_lines, Dwarf_Die *die, ptrdiff_t ou
 /* A DIE does not know its parent, so the unit that declares the function is walked once. */
 uint32_t debug_info_class_line(struct debug_info *info, const struct scope *scope)
 {
-	static_assert(offsetof(struct scope_entry, scope) == 0, "a scope leads to its entry");
 	Dwarf_Die declaration =
 			  die_declaration(info->file, ((const struct scope_entry *)scope)->die),
 		  root;

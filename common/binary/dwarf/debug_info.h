@@ -20,6 +20,7 @@ struct scope {
 	const struct scope *caller; /* NULL for a function */
 	const struct producer *producer;
 	const char *name;    /* the linkage name if it has one; NULL if nameless */
+	uint64_t start;	     /* of its first stretch of code; 0 if it has none */
 	uint32_t first_line; /* of its declaration */
 	uint32_t call_line, call_discriminator; /* in the caller */
 };
@@ -47,6 +48,8 @@ bool debug_info_line(struct debug_info *info, uint64_t vaddr, struct source_line
 struct line_rows debug_info_rows(struct debug_info *info, uint64_t start, uint64_t end);
 /* The innermost scope at an address, or NULL. */
 const struct scope *debug_info_scope(struct debug_info *info, uint64_t vaddr);
+/* Where an inlined call stands in its caller's source. */
+struct source_line debug_info_call_site(struct debug_info *info, const struct scope *scope);
 /* The part of a named function that holds an address, or NULL. */
 const struct function_part *debug_info_part(struct debug_info *info, uint64_t vaddr);
 /* That of the unit at an address, or NULL. */

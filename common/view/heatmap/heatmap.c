@@ -10,6 +10,8 @@ static int preference(const struct view *view, const struct image *image, const 
 {
 	if (image->named)
 		return 3;
+	if (!image_has_addresses(image, view))
+		return -1;
 	if (view->settings->module_key)
 		return 2 * module_is_chosen(modules_at(&view->profile.modules, image->module),
 					    view->settings->module_key);
@@ -27,6 +29,9 @@ static struct image *choose_image(const struct view *view, const struct image *l
 		if (order > 0 || (!order && (*image)->count > best->count))
 			best = *image;
 	}
+	if (!image_has_addresses(best, view))
+		die("%s is known by its names alone, and has no addresses to draw",
+		    best->label.text);
 	if (view->settings->module_key && !preference(view, best, like))
 		die("the profile has no records in a module '%s'",
 		    printable(view->settings->module_key));
@@ -102,8 +107,8 @@ void heatmap_init(struct heatmap *map, struct view *view, const struct image *li
 
 	image_open(image, view);
 	if (!image->has_file)
-		warning("drawing %s by offset, with no names: %s", image->label.text,
-			image->why_no_file);
+		warning("drawing %s by offset%s: %s", image->label.text,
+			image_has_names(image) ? "" : ", with no names", image->why_no_file);
 	view_weigh(view);
 	*map = (struct heatmap){.view = view, .image = image};
 	if (image->ranges.count)

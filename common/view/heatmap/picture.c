@@ -116,6 +116,7 @@ const char *heatmap_unit(const struct heatmap *map, uint64_t count)
 	static const char *const units[MEASURES][2] = {
 		[MEASURE_BYTES] = {"run", "runs"},
 		[MEASURE_SAMPLES] = {"sample", "samples"},
+		[MEASURE_PERIODS] = {"event", "events"},
 		[MEASURE_BRANCHES] = {"branch", "branches"},
 		[MEASURE_LOADS] = {"load", "loads"},
 	};

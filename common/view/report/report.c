@@ -31,8 +31,7 @@ static void add_account(struct report *report, enum record_type feeds)
 	struct account account = {
 		.fold = fold_names[feeds],
 		.read = named_counts_get(&profile->tallies, read.text),
-		.used = named_counts_get(&profile->tallies,
-					 fold_tally_name(feeds, "used", "").text),
+		.used = profile_fold_tally(profile, feeds, "used"),
 		.dropped = counts_under(&profile->tallies,
 					fold_tally_name(feeds, "dropped.", "").text),
 		.events = counts_under(&profile->events[feeds], ""),
@@ -109,8 +108,9 @@ static void choose_subjects(struct report *report)
 		if (!report->subjects.count && elf_has_symbols(&(*image)->binary.file) &&
 		    (*image)->weight > 0)
 			add_subject(report, *image);
-	if (!report->subjects.count && report->modules.count)
-		add_subject(report, report->modules.items[0]);
+	ARRAY_EACH(image, report->modules)
+		if (!report->subjects.count && image_has_addresses(*image, report->view))
+			add_subject(report, *image);
 }
 
 void report_init(struct report *report, const struct view *view)
@@ -133,8 +133,34 @@ void report_init(struct report *report, const struct view *view)
 	}
 	ARRAY_SORT(report->modules, heavier_image_first);
 	ARRAY_SORT(report->functions, heavier_function_first);
+	if (view->measured == RECORD_STACK)
+		call_summary_init(&report->calls, view);
 	find_mispredicted(report);
 	choose_subjects(report);
+}
+
+bool report_lacks_fileless_names(const struct report *report)
+{
+	const struct view *view = report->view;
+	double unnamed = 0;
+
+	ARRAY_EACH(account, report->accounts) {
+		uint64_t fileless = 0;
+
+		ARRAY_EACH(reason, account->dropped)
+			if (!strcmp(reason->name, "unmapped") || !strcmp(reason->name, "kernel"))
+				weight_add(&fileless, reason->count);
+		if (fileless > account->read / 10)
+			return true;
+	}
+	ARRAY_EACH(image, report->modules) {
+		const char *path = image_path(*image, view);
+
+		if (!image_has_names(*image) &&
+		    (!strcmp(path, KERNEL_PATH) || !strcmp(path, JIT_PATH)))
+			unnamed += (*image)->weight;
+	}
+	return unnamed > view->weight / 10;
 }
 
 double subject_shortfall(const struct subject *subject)

@@ -5,7 +5,7 @@
 
 #include "bolt/assess.h"
 #include "resolve/fit.h"
-#include "view/execution.h"
+#include "view/report/callers.h"
 
 struct named_count {
 	const char *name;
@@ -37,13 +37,17 @@ struct report {
 	named_count_list other_tallies;	     /* those above 0 that no account covers */
 	ARRAY(const struct image *) modules; /* these three: the heaviest first */
 	hot_function_list functions;
-	record_list mispredicted; /* by source */
+	struct call_summary calls; /* empty unless call stacks are measured */
+	record_list mispredicted;  /* by source */
 	uint64_t branches, mispredicts;
 	ARRAY(struct subject) subjects;
 };
 
 /* The view must be weighed. */
 void report_init(struct report *report, const struct view *view);
+
+/* Whether over a tenth of the samples were dropped, or go unnamed, for having no file. */
+bool report_lacks_fileless_names(const struct report *report);
 
 /* How many times as many samples BOLT's density calls for; 1 when it is met or unknown. */
 double subject_shortfall(const struct subject *subject);

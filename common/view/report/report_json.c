@@ -9,6 +9,7 @@ struct document {
 	struct json json;
 	struct buffer scratch;
 	const struct report *report;
+	size_t rows;
 };
 
 static void put_counts(struct json *json, const char *key, const named_count_list *list)
@@ -23,7 +24,8 @@ static void put_module_key(struct document *document, const struct image *image)
 {
 	const struct modules *modules = &document->report->view->profile.modules;
 
-	json_string(&document->json, "module", modules_at(modules, image->module)->key);
+	json_string(&document->json, "module",
+		    image ? modules_at(modules, image->module)->key : NULL);
 }
 
 static void put_share(struct document *document, double weight)
@@ -73,6 +75,32 @@ static void put_function(struct document *document, size_t index)
 	put_names(document, hot->image, hot->function);
 }
 
+static void put_stacked_function(struct document *document, size_t index)
+{
+	const struct call_summary *calls = &document->report->calls;
+	const struct stacked_function *callee =
+		&calls->functions.items[calls->by_inclusive.items[index].number];
+	struct json *json = &document->json;
+
+	put_module_key(document, callee->image);
+	put_share(document, (double)callee->inclusive);
+	put_names(document, callee->image, callee->function);
+	json_count(json, "count", callee->inclusive);
+	json_count(json, "self", callee->self);
+	json_open(json, "callers", '[');
+	for (size_t i = 0; i < MIN(callee->callers.count, document->rows); i++) {
+		const struct caller *call = &callee->callers.items[i];
+		const struct stacked_function *caller = &calls->functions.items[call->number];
+
+		json_open(json, NULL, '{');
+		put_module_key(document, caller->image);
+		put_names(document, caller->image, caller->function);
+		json_count(json, "count", call->count);
+		json_close(json, '}');
+	}
+	json_close(json, ']');
+}
+
 static void put_branch(struct document *document, size_t index)
 {
 	const struct record *branch = &document->report->mispredicted.items[index];
@@ -100,6 +128,8 @@ static void put_subject(struct document *document, size_t index)
 	json_count(json, "hot_pages_2m", subject->footprint.huge_pages);
 	if (fit_percent(&fits[RECORD_IP]) > PERCENT_WORTH_A_WARNING)
 		json_count(json, "misplaced_samples", fits[RECORD_IP].misplaced);
+	if (fit_percent(&fits[RECORD_STACK]) > PERCENT_WORTH_A_WARNING)
+		json_count(json, "misplaced_stacks", fits[RECORD_STACK].misplaced);
 	if (fit_percent(&fits[RECORD_CONTEXT]) > PERCENT_WORTH_A_WARNING)
 		json_count(json, "misplaced_context_branches", fits[RECORD_CONTEXT].misplaced);
 	if (!subject->assessed)
@@ -137,7 +167,7 @@ void report_write_json(FILE *out, const struct report *report, size_t rows)
 	struct document document = {.json.is_spaced = true, .report = report};
 	struct json *json = &document.json;
 
-	rows = rows ? rows : SIZE_MAX;
+	document.rows = rows = rows ? rows : SIZE_MAX;
 	json_open(json, NULL, '{');
 	json_break(json, "\n  ");
 	json_string(json, "measure", measure_names[report->view->measure]);
@@ -151,6 +181,9 @@ void report_write_json(FILE *out, const struct report *report, size_t rows)
 	put_table(&document, "binaries", report->subjects.count, put_subject);
 	put_table(&document, "modules", MIN(rows, report->modules.count), put_module);
 	put_table(&document, "functions", MIN(rows, report->functions.count), put_function);
+	if (report->calls.functions.count)
+		put_table(&document, "inclusive", MIN(rows, report->calls.functions.count),
+			  put_stacked_function);
 	put_table(&document, "mispredicted", MIN(rows, report->mispredicted.count), put_branch);
 	buffer_put(&json->text, "\n}\n");
 	output_drain_and_release(out, &json->text);

@@ -11,6 +11,8 @@
 enum {
 	FUNCTION_ROWS = 10,
 	OTHER_ROWS = 5,
+	CALLER_ROWS = 3,
+	CALLER_WORTH_A_ROW = 10, /* percent of the function's stacks */
 	LABEL_WIDTH = 24,
 	MISFIT_WORRYING = 10, /* percent; perf2bolt warns from here too */
 };
@@ -95,6 +97,12 @@ static const char *words_for_tally(const char *name)
 		{"lines.trace-errors", "errors in decoding the hardware trace"},
 		{"brstack.filtered", "samples with filtered branches, whose runs are unknown"},
 		{TALLY_AMBIGUOUS_FILES, "files of unknown build that shared a path"},
+		{"ip." TALLY_BY_PERIOD, "samples counted as their periods"},
+		{"stack." TALLY_BY_PERIOD, "samples counted as their periods"},
+		{TALLY_NO_CHAIN, "samples with no call chain"},
+		{TALLY_NO_COMMAND, "samples with no command's name"},
+		{TALLY_UNPLACED, "samples with no frame in a known module"},
+		{TALLY_JIT_REUSED, "counts in or under JIT code whose address was used again"},
 		{"inputs.skipped", "bad inputs skipped"},
 		{"rebase.exact", "counts carried exactly from another build"},
 		{"rebase.matched", "counts carried onto changed code"},
@@ -122,6 +130,13 @@ static void put_samples(struct screen *screen)
 		escape_message(&screen->text, span_of(words_for_tally(tally->name)));
 		buffer_put_char(&screen->text, '\n');
 	}
+	if (report_lacks_fileless_names(report))
+		buffer_put(&screen->text,
+			   "  To name JIT and kernel code, fold with pa-stack or 'pa-ip --names'.\n"
+			   "  They need the runtime's perf map, and the kernel's kallsyms.\n");
+	if (report->view->profile.leaves_chains_out)
+		buffer_put(&screen->text,
+			   "  It has call chains: for callers, give --records stack.\n");
 }
 
 static struct figure share_of(const struct screen *screen, double weight)
@@ -129,14 +144,19 @@ static struct figure share_of(const struct screen *screen, double weight)
 	return figure_percent(percent(weight, screen->report->view->weight));
 }
 
+static const char *label_of(const struct image *image)
+{
+	return image ? image->label.text : "-";
+}
+
 static int widen(int width, const struct image *image)
 {
-	return MIN(MAX(width, (int)strlen(image->label.text)), LABEL_WIDTH);
+	return MIN(MAX(width, (int)strlen(label_of(image))), LABEL_WIDTH);
 }
 
 static void put_label(struct screen *screen, const struct image *image, int width)
 {
-	buffer_printf(&screen->text, "%-*.*s  ", width, width, image->label.text);
+	buffer_printf(&screen->text, "%-*.*s  ", width, width, label_of(image));
 }
 
 static void put_modules(struct screen *screen)
@@ -158,6 +178,8 @@ static void put_modules(struct screen *screen)
 		put_label(screen, modules[i], width);
 		if (modules[i]->has_file)
 			buffer_put(&screen->scratch, modules[i]->binary.file.path);
+		else if (image_has_names(modules[i]))
+			buffer_put(&screen->scratch, "named by the profile");
 		else
 			buffer_printf(&screen->scratch, "no names: %s", modules[i]->why_no_file);
 		end_row(screen);
@@ -167,12 +189,35 @@ static void put_modules(struct screen *screen)
 	if (shown < report->modules.count)
 		buffer_printf(&screen->text, "  %6s  in %zu more\n", share_of(screen, rest).text,
 			      report->modules.count - shown);
+	if (report->view->unknown_weight > 0)
+		buffer_printf(&screen->text, "  %6s  in no known module\n",
+			      share_of(screen, report->view->unknown_weight).text);
 }
 
 static void put_column_names(struct screen *screen, const char *first, int width, const char *last)
 {
 	buffer_printf(&screen->text, "%s%s  %-*s  %s%s\n", screen->terminal.faint, first, width,
 		      "module", last, screen->terminal.plain);
+}
+
+/* They stand under the function's name, which is `indent` columns in. */
+static void put_callers(struct screen *screen, const struct stacked_function *callee, int indent)
+{
+	for (size_t i = 0; callee && i < MIN(callee->callers.count, CALLER_ROWS); i++) {
+		const struct caller *call = &callee->callers.items[i];
+		const struct stacked_function *caller =
+			&screen->report->calls.functions.items[call->number];
+		double share = percent((double)call->count, (double)callee->inclusive);
+
+		if (share < CALLER_WORTH_A_ROW)
+			break;
+		start_row(screen);
+		buffer_printf(&screen->text, "%*s %6s from ", indent, "",
+			      figure_percent(share).text);
+		display_name_of_function(&screen->scratch, caller->image, caller->function,
+					 NAME_BRIEF);
+		end_row(screen);
+	}
 }
 
 static void put_functions(struct screen *screen)
@@ -197,7 +242,34 @@ static void put_functions(struct screen *screen)
 		buffer_printf(&screen->text, "  %6s  %6s  ", share_of(screen, hot->weight).text,
 			      share_of(screen, sum).text);
 		put_label(screen, hot->image, width);
+		int indent = (int)(screen->text.count - screen->line_start);
+
 		display_name_of_function(&screen->scratch, hot->image, hot->function, NAME_BRIEF);
+		end_row(screen);
+		put_callers(screen, call_summary_find(&screen->report->calls, hot), indent);
+	}
+}
+
+static void put_inclusive(struct screen *screen)
+{
+	const struct call_summary *calls = &screen->report->calls;
+	const struct caller *rows = calls->by_inclusive.items;
+	size_t shown = rows_shown(screen, calls->by_inclusive.count, FUNCTION_ROWS);
+	int width = sizeof("module") - 1;
+
+	put_heading(screen, "Inclusive time", "in a function or in what it calls");
+	for (size_t i = 0; i < shown; i++)
+		width = widen(width, calls->functions.items[rows[i].number].image);
+	put_column_names(screen, "   share    self", width, "function");
+	for (size_t i = 0; i < shown; i++) {
+		const struct stacked_function *row = &calls->functions.items[rows[i].number];
+
+		start_row(screen);
+		buffer_printf(&screen->text, "  %6s  %6s  ",
+			      share_of(screen, (double)row->inclusive).text,
+			      share_of(screen, (double)row->self).text);
+		put_label(screen, row->image, width);
+		display_name_of_function(&screen->scratch, row->image, row->function, NAME_BRIEF);
 		end_row(screen);
 	}
 }
@@ -273,8 +345,8 @@ static void put_fit(struct buffer *text, const struct subject *subject)
 			continue;
 		buffer_printf(text, "  %-10s%s (%s) %s\n", label, figure_count(fit->misplaced).text,
 			      figure_percent(share).text,
-			      type == RECORD_IP ? "fell at no instruction"
-						: "came from no branch instruction");
+			      type_is_of_samples(type) ? "fell at no instruction"
+						       : "came from no branch instruction");
 		label = "";
 		worst = MAX(worst, share);
 	}
@@ -323,6 +395,8 @@ void report_write_text(FILE *out, const struct report *report, size_t rows)
 		put_modules(&screen);
 	if (report->functions.count)
 		put_functions(&screen);
+	if (report->calls.functions.count)
+		put_inclusive(&screen);
 	if (report->mispredicted.count)
 		put_mispredicted(&screen);
 	ARRAY_EACH(subject, report->subjects)

@@ -1,4 +1,4 @@
-#include "view/diff.h"
+#include "view/diff/diff.h"
 
 #include <math.h>
 
@@ -22,9 +22,8 @@ static bool same_file(const struct elf_file *a, const struct elf_file *b)
 	return !strcmp(a->path, b->path) || span_equal(a->image, b->image);
 }
 
-/* The image of the same code in the other view, or NULL. */
-static const struct image *twin_of(const struct image *image, const struct view *view,
-				   const struct view *other)
+const struct image *diff_twin_of(const struct image *image, const struct view *view,
+				 const struct view *other)
 {
 	ARRAY_EACH(each, other->images) {
 		const struct image *twin = *each;
@@ -72,6 +71,32 @@ static void put_lasting_name(struct buffer *out, const struct hot_function *hot)
 	buffer_put(out, hot->function->origin == ORIGIN_PLT_SLOT ? "@plt" : "");
 }
 
+uint32_t diff_name_number(struct diff *diff, const struct hot_function *hot)
+{
+	struct buffer name = {0};
+
+	put_lasting_name(&name, hot);
+	uint32_t number = names_add(&diff->names, buffer_span(&name));
+
+	if (number == diff->movements.count)
+		*ARRAY_PUSH(diff->movements) =
+			(struct movement){.name = names_string(&diff->names, number)};
+	buffer_release(&name);
+	return number;
+}
+
+static void add_function(struct diff *diff, enum side side, const struct view *view,
+			 const struct hot_function *hot, bool by_name)
+{
+	uint32_t number = diff_name_number(diff, hot);
+	struct movement *movement = &diff->movements.items[number];
+	double share = percent(hot->weight, view->weight);
+
+	movement->weights[side] += hot->weight;
+	movement->shares[side] += share;
+	movement->shares_by_name[side] += by_name ? share : 0;
+}
+
 /* Which of an image's functions are matched by their names. */
 enum namesakes {
 	NAMESAKES_NONE,
@@ -84,29 +109,17 @@ static double add_functions(struct diff *diff, enum side side, const struct view
 			    const struct image *image, enum namesakes namesakes)
 {
 	hot_function_list functions = {0};
-	struct buffer name = {0};
 	double left_out = 0;
 
 	image_add_hot_functions(image, &functions);
 	ARRAY_EACH(hot, functions) {
-		double share = percent(hot->weight, view->weight);
 		bool by_name = namesakes >= (function_has_name(hot->function) ? NAMESAKES_SYMBOLS
 									      : NAMESAKES_ALL);
 
-		name.count = 0;
-		put_lasting_name(&name, hot);
-		uint32_t number = names_add(&diff->names, buffer_span(&name));
-
-		if (number == diff->movements.count)
-			*ARRAY_PUSH(diff->movements) =
-				(struct movement){.name = names_string(&diff->names, number)};
-		diff->movements.items[number].weights[side] += hot->weight;
-		diff->movements.items[number].shares[side] += share;
-		diff->movements.items[number].shares_by_name[side] += by_name ? share : 0;
-		left_out += by_name ? 0 : share;
+		add_function(diff, side, view, hot, by_name);
+		left_out += by_name ? 0 : percent(hot->weight, view->weight);
 	}
 	ARRAY_RELEASE(functions);
-	buffer_release(&name);
 	return left_out;
 }
 
@@ -130,13 +143,13 @@ static void add_side(struct diff *diff, const struct view views[SIDES], enum sid
 	const struct view *view = &views[side], *other = &views[!side];
 
 	ARRAY_EACH(each, view->images) {
-		const struct image *image = *each, *twin = twin_of(image, view, other);
+		const struct image *image = *each, *twin = diff_twin_of(image, view, other);
 		bool by_address = twin && view->measure == other->measure &&
-				  (matching != DIFF_BY_FUNCTION || !image->has_file);
+				  (matching != DIFF_BY_FUNCTION || !image_has_names(image));
 
 		if (by_address || matching == DIFF_BY_ADDRESS)
 			add_functions(diff, side, view, image, NAMESAKES_NONE);
-		else if (twin && image->has_file)
+		else if (twin && image_has_names(image))
 			add_functions(diff, side, view, image, NAMESAKES_ALL);
 		else if (diff->is_quiet)
 			add_functions(diff, side, view, image, NAMESAKES_SYMBOLS);
@@ -148,6 +161,9 @@ static void add_side(struct diff *diff, const struct view views[SIDES], enum sid
 		if (by_address && side == SIDE_OLD)
 			diff->overlap += overlap_of_ranges(image, twin, views);
 	}
+	if (view->unknown_weight > 0)
+		add_function(diff, side, view,
+			     &(struct hot_function){.weight = view->unknown_weight}, true);
 }
 
 static int larger_change_first(const void *left, const void *right)
@@ -176,9 +192,8 @@ static void check_measures(const struct view views[SIDES], enum diff_by matching
 static double samples_of(const struct view *view, bool *is_tallied)
 {
 	bool from_stacks = view->measure == MEASURE_BYTES || view->measure == MEASURE_BRANCHES;
-	uint64_t used = named_counts_get(&view->profile.tallies,
-					 fold_tally_name(view->measured, "used", "").text);
-	double counts = 0;
+	uint64_t used = profile_fold_tally(&view->profile, view->measured, "used");
+	double counts = view->unknown_weight;
 
 	ARRAY_EACH(image, view->images)
 		ARRAY_EACH(range, (*image)->ranges)
@@ -211,6 +226,17 @@ static double overlap_by_function(const struct view views[SIDES])
 	return coarse.overlap;
 }
 
+static void compare_stacks(struct diff *diff, const struct view views[SIDES])
+{
+	size_t sampled = diff->movements.count;
+	double overlap = diff_stacks(diff, views);
+
+	diff->movements.count = sampled; /* without the functions that only call others */
+	if (diff->by_stack)
+		diff->overlap = round(100 * overlap) / 100;
+	ARRAY_SORT(diff->inclusive, larger_change_first);
+}
+
 void diff_init(struct diff *diff, const struct view views[SIDES], enum diff_by matching)
 {
 	timing_phase("compare");
@@ -222,6 +248,13 @@ void diff_init(struct diff *diff, const struct view views[SIDES], enum diff_by m
 		diff->weights[side] = views[side].weight;
 		diff->samples[side] = samples_of(&views[side], &diff->has_tallies);
 	}
+	bool has_stacks = views[SIDE_OLD].measured == RECORD_STACK &&
+			  views[SIDE_NEW].measured == RECORD_STACK;
+
+	if (matching == DIFF_BY_STACK && !has_stacks)
+		die("--by stack needs two profiles of call stacks; fold with pa-stack, or give --records stack");
+	diff->by_stack = has_stacks && (matching == DIFF_BY_AUTO || matching == DIFF_BY_STACK);
+	matching = diff->by_stack ? DIFF_BY_FUNCTION : matching;
 	check_measures(views, matching);
 	compare(diff, views, matching);
 	if (matching == DIFF_BY_ADDRESS && !diff->by_address)
@@ -229,6 +262,8 @@ void diff_init(struct diff *diff, const struct view views[SIDES], enum diff_by m
 	diff->overlap_by_function = diff->by_address && matching != DIFF_BY_FUNCTION
 					    ? overlap_by_function(views)
 					    : diff->overlap;
+	if (has_stacks)
+		compare_stacks(diff, views);
 	ARRAY_SORT(diff->movements, larger_change_first);
 }
 

@@ -5,7 +5,7 @@
 
 #include "base/io/output.h"
 #include "base/json.h"
-#include "view/diff.h"
+#include "view/diff/diff.h"
 #include "view/display.h"
 #include "view/naming.h"
 
@@ -76,7 +76,8 @@ static int put_name(struct table *table, const struct movement *movement)
 	return display_name_columns(fitted);
 }
 
-static struct table table_for(const struct diff *diff, size_t rows, FILE *out)
+static struct table table_for(const struct diff *diff, const struct movement *movements,
+			      size_t rows, FILE *out)
 {
 	double most = fmax(diff->weights[SIDE_OLD], diff->weights[SIDE_NEW]);
 	struct table table = {
@@ -90,7 +91,7 @@ static struct table table_for(const struct diff *diff, size_t rows, FILE *out)
 		taken += 2 * (size_t)(table.count_width + 2) + GROWTH_WIDTH + strlen(noise_mark);
 	table.name_limit = columns - MIN(taken, columns);
 	for (size_t i = 0; i < rows; i++) {
-		int width = put_name(&table, &diff->movements.items[i]);
+		int width = put_name(&table, &movements[i]);
 
 		table.name_width = MAX(table.name_width, width);
 		table.text.count = 0;
@@ -116,33 +117,47 @@ static void put_movement(struct table *table, const struct diff *diff,
 
 static const char *how_matched(const struct diff *diff)
 {
+	if (diff->by_stack)
+		return "stack";
 	if (diff->by_address && diff->by_function)
 		return "function, and by address where the code is the same";
 	return diff->by_address ? "address" : "function";
 }
 
-void diff_write_text(FILE *out, const struct diff *diff, size_t rows)
+static void write_table(FILE *out, const struct diff *diff, const movement_list *movements,
+			const char *title, size_t rows)
 {
 	struct terminal terminal = terminal_of(out);
 	size_t shown = 0;
 
-	while (shown < MIN(rows, diff->movements.count) &&
-	       fabs(movement_change(&diff->movements.items[shown])) >= least_change)
+	while (shown < MIN(rows, movements->count) &&
+	       fabs(movement_change(&movements->items[shown])) >= least_change)
 		shown++;
+	if (!shown)
+		return;
 
-	struct table table = table_for(diff, shown, out);
+	struct table table = table_for(diff, movements->items, shown, out);
 
-	buffer_printf(&table.text, "%soverlap %.2f%%%s by %s\n", terminal.bold, diff->overlap,
-		      terminal.plain, how_matched(diff));
-	put_totals(&table.text, diff);
-	if (shown)
-		buffer_printf(&table.text, "%s     old      new   change  %-*s  %*s  %*s %*s%s\n",
-			      terminal.faint, table.name_width, "function", table.count_width,
-			      "old count", table.count_width, "new count", GROWTH_WIDTH - 1,
-			      "growth", terminal.plain);
+	buffer_printf(&table.text, "%s%s     old      new   change  %-*s  %*s  %*s %*s%s\n", title,
+		      terminal.faint, table.name_width, "function", table.count_width, "old count",
+		      table.count_width, "new count", GROWTH_WIDTH - 1, "growth", terminal.plain);
 	for (size_t i = 0; i < shown; i++)
-		put_movement(&table, diff, &diff->movements.items[i]);
+		put_movement(&table, diff, &movements->items[i]);
 	output_drain_and_release(out, &table.text);
+}
+
+void diff_write_text(FILE *out, const struct diff *diff, size_t rows)
+{
+	struct terminal terminal = terminal_of(out);
+	struct buffer text = {0};
+
+	buffer_printf(&text, "%soverlap %.2f%%%s by %s\n", terminal.bold, diff->overlap,
+		      terminal.plain, how_matched(diff));
+	put_totals(&text, diff);
+	output_drain_and_release(out, &text);
+	write_table(out, diff, &diff->movements, "", rows);
+	write_table(out, diff, &diff->inclusive, "\ninclusive, with what each function calls\n",
+		    rows);
 }
 
 static const char *const side_names[SIDES] = {"old", "new"};
@@ -166,6 +181,21 @@ static void put_movement_as_json(struct json *json, const struct diff *diff,
 	buffer_put(json_value(json, "noise"), movement_is_noise(movement, diff) ? "true" : "false");
 }
 
+static void put_list_as_json(struct json *json, const char *key, const struct diff *diff,
+			     const movement_list *movements, size_t rows)
+{
+	json_break(json, "\n  ");
+	json_open(json, key, '[');
+	for (size_t i = 0; i < MIN(rows, movements->count); i++) {
+		json_break(json, "\n    ");
+		json_open(json, NULL, '{');
+		put_movement_as_json(json, diff, &movements->items[i]);
+		json_close(json, '}');
+	}
+	json_break(json, "\n  ");
+	json_close(json, ']');
+}
+
 static void put_side_as_json(struct json *json, const struct diff *diff, enum side side)
 {
 	json_open(json, side_names[side], '{');
@@ -178,7 +208,9 @@ static void put_side_as_json(struct json *json, const struct diff *diff, enum si
 void diff_write_json(FILE *out, const struct diff *diff, size_t rows)
 {
 	struct json json = {.is_spaced = true};
-	const char *how = diff->by_address && diff->by_function ? "both" : how_matched(diff);
+	const char *how = diff->by_address && diff->by_function && !diff->by_stack
+				  ? "both"
+				  : how_matched(diff);
 
 	json_open(&json, NULL, '{');
 	json_break(&json, "\n  ");
@@ -189,16 +221,9 @@ void diff_write_json(FILE *out, const struct diff *diff, size_t rows)
 		json_break(&json, "\n  ");
 		put_side_as_json(&json, diff, side);
 	}
-	json_break(&json, "\n  ");
-	json_open(&json, "functions", '[');
-	for (size_t i = 0; i < MIN(rows, diff->movements.count); i++) {
-		json_break(&json, "\n    ");
-		json_open(&json, NULL, '{');
-		put_movement_as_json(&json, diff, &diff->movements.items[i]);
-		json_close(&json, '}');
-	}
-	json_break(&json, "\n  ");
-	json_close(&json, ']');
+	put_list_as_json(&json, "functions", diff, &diff->movements, rows);
+	if (diff->inclusive.count)
+		put_list_as_json(&json, "inclusive", diff, &diff->inclusive, rows);
 	buffer_put(&json.text, "\n}\n");
 	output_drain_and_release(out, &json.text);
 }

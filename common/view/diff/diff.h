@@ -9,6 +9,7 @@ enum diff_by {
 	DIFF_BY_AUTO,	 /* by address where the code is the same, and elsewhere by function */
 	DIFF_BY_ADDRESS, /* only the same code can overlap */
 	DIFF_BY_FUNCTION,
+	DIFF_BY_STACK, /* by the names along each; what DIFF_BY_AUTO means for two such profiles */
 };
 
 enum side {
@@ -25,16 +26,20 @@ struct movement {
 	double shares_by_name[SIDES]; /* the part that is not compared by address */
 };
 
+typedef ARRAY(struct movement) movement_list;
+
 struct diff {
 	double overlap;		      /* in percent, to two decimals */
 	bool by_address, by_function; /* how it was found; both may hold */
+	bool by_stack;		      /* instead of those */
 	double overlap_by_function;   /* what DIFF_BY_FUNCTION finds */
 	enum measure measures[SIDES];
 	double weights[SIDES], samples[SIDES];
 	bool has_tallies; /* or else `samples` is a guess */
 	bool is_quiet;
 	struct names names;
-	ARRAY(struct movement) movements; /* the largest first */
+	movement_list movements; /* the largest first */
+	movement_list inclusive; /* the same with their callees, if both profiles are of stacks */
 };
 
 /* The views must be weighed. Dies if most of either profile cannot be matched for want of names.
@@ -42,6 +47,15 @@ struct diff {
 void diff_init(struct diff *diff, const struct view views[SIDES], enum diff_by matching);
 void diff_write_text(FILE *out, const struct diff *diff, size_t rows);
 void diff_write_json(FILE *out, const struct diff *diff, size_t rows);
+
+/* For diff_init()'s own use. The number in `names` and `movements` of what a function is matched
+ * by. */
+uint32_t diff_name_number(struct diff *diff, const struct hot_function *hot);
+/* The image of the same code in the other view, or NULL. */
+const struct image *diff_twin_of(const struct image *image, const struct view *view,
+				 const struct view *other);
+/* Fills in `inclusive`, and returns the overlap by stack. */
+double diff_stacks(struct diff *diff, const struct view views[SIDES]);
 
 static inline bool diff_has_one_measure(const struct diff *diff)
 {
