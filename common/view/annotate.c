@@ -203,6 +203,17 @@ static struct column data_column(struct annotator *annotator, const struct recor
 	return column;
 }
 
+/* A context's callers, or all the frames of a stack. */
+static void list_frames(frame_list *frames, const struct view *view, const struct record *record)
+{
+	stacks_get(&view->profile.stacks, record->stack, frames);
+	if (record->type != RECORD_STACK)
+		return;
+	ARRAY_EACH(frame, *frames)
+		*frame = view_caller(view, *frame);
+	*ARRAY_PUSH(*frames) = (struct stack_frame){record->from_module, record->from};
+}
+
 static void put_record(struct annotator *annotator, const struct record *record)
 {
 	const struct view *view = annotator->view;
@@ -216,10 +227,7 @@ static void put_record(struct annotator *annotator, const struct record *record)
 		columns[1] = code_column(view, record->to_module, record->to);
 	if (record->type == RECORD_TRACE && record->range == RANGE_TO_END)
 		columns[2] = code_column(view, record->to_module, record->end);
-	if (record->type == RECORD_STACK)
-		profile_frames(&view->profile, record, &annotator->frames);
-	else
-		stacks_get(&view->profile.stacks, record->stack, &annotator->frames);
+	list_frames(&annotator->frames, view, record);
 	columns[count - 1].frames = &annotator->frames;
 	record_format(&annotator->text, &view->profile, record);
 	buffer_put(&annotator->text, " #");

@@ -10,16 +10,19 @@ struct call_path {
 	size_t depth;
 };
 
+typedef ARRAY(struct map) site_numbers;
+
 /* It starts zeroed. */
 struct call_paths {
 	ARRAY(struct call_path) list;
 	ARRAY(uint32_t) steps; /* numbers in `sites`; each path's outermost comes first */
 	frame_list sites;
-	ARRAY(struct map) numbers; /* by module: from an offset to 1 + its number */
+	/* By module, from an offset to 1 + its number; and the same for a stack record's callers.
+	 */
+	site_numbers numbers, callers;
 };
 
-void call_paths_add(struct call_paths *paths, const frame_list *frames, uint64_t count,
-		    const char *command);
+void call_paths_add(struct call_paths *paths, const frame_list *frames, uint64_t count);
 /* Adds the view's stack records. */
 void call_paths_add_stacks(struct call_paths *paths, const struct view *view);
 void call_paths_release(struct call_paths *paths);

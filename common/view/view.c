@@ -269,6 +269,28 @@ const struct function *image_function(const struct image *image, uint64_t addres
 	return function_at(image->has_file ? &image->binary.functions : &image->carried, address);
 }
 
+static bool call_ends_at(struct binary *binary, uint64_t vaddr)
+{
+	struct instruction_map *code = binary_instructions(binary);
+	uint64_t last = instruction_map_before(code, vaddr);
+
+	return flow_is_call(instruction_map_flow(code, last)) &&
+	       last + instruction_map_length(code, last) == vaddr;
+}
+
+struct stack_frame view_caller(const struct view *view, struct stack_frame frame)
+{
+	struct image *image = view->by_module[frame.module];
+
+	if (!image || !image->has_file || !arch_of(&image->binary.file)->decode)
+		return frame;
+	uint64_t next = image_address(image, frame.module, frame.offset + 1);
+	const struct function *function = image_function(image, next);
+
+	frame.offset += function && function->vaddr == next && !call_ends_at(&image->binary, next);
+	return frame;
+}
+
 const char *image_path(const struct image *image, const struct view *view)
 {
 	return image->has_file ? image->binary.file.path

@@ -89,5 +89,11 @@ static inline uint64_t image_address(const struct image *image, uint32_t module,
 /* NULL if there is none. */
 const struct function *image_function(const struct image *image, uint64_t address);
 
+/*
+ * Where a caller in a stack record is. That is the byte before its return address, unless a
+ * function starts at that address and no call ends there, as when a signal's handler returns.
+ */
+struct stack_frame view_caller(const struct view *view, struct stack_frame frame);
+
 /* The file's path, or else the recorded one. */
 const char *image_path(const struct image *image, const struct view *view);

@@ -210,7 +210,32 @@ static void place_data(struct placer *placer, const struct process *process, str
 		code && !(sample->flags & SAMPLE_DATA_OUTSIDE) ? sample->data + code->bias : 0;
 }
 
-void place_sample(struct placing *placing, struct mappings *mappings, const struct process *process,
+static bool holds_frame(const struct address_space *code, const struct frame *frame)
+{
+	return span_empty(frame->path)
+		       ? address_space_find(code, frame->address)
+		       : address_space_find_named(code, module_path_of(frame->path));
+}
+
+/* An exec is reported while the kernel is still at it, called from the old program. */
+static const struct address_space *code_of(struct process *process, const struct batch *batch,
+					   const struct sample *sample)
+{
+	for (uint32_t i = 0; process->before_exec && i < sample->frame_count; i++) {
+		const struct frame *frame = &batch->frames.items[sample->first_frame + i];
+
+		if (frame->address >> 63)
+			continue;
+		if (!i || holds_frame(process->code, frame))
+			address_space_release(&process->before_exec);
+		else if (holds_frame(process->before_exec, frame))
+			return process->before_exec;
+		break;
+	}
+	return process->code;
+}
+
+void place_sample(struct placing *placing, struct mappings *mappings, struct process *process,
 		  struct batch *batch, struct sample *sample)
 {
 	struct placer placer = {.placing = placing, .mappings = mappings};
@@ -220,10 +245,9 @@ void place_sample(struct placing *placing, struct mappings *mappings, const stru
 		agreement_update(placer.agreement, &mappings->tasks);
 		placer.has_code = placer.agreement->spaces.count;
 		placer.offset_limit = placer.agreement->offset_limit;
-	} else if (process && process->code) {
-		placer.code = process->code;
+	} else if (process && (placer.code = code_of(process, batch, sample))) {
 		placer.has_code = true;
-		placer.offset_limit = process->code->offset_limit;
+		placer.offset_limit = placer.code->offset_limit;
 	}
 	if (!placer.has_code && !mappings->supplied)
 		sample->flags |= SAMPLE_NO_MAPPINGS;

@@ -19,5 +19,5 @@ struct placing {
 };
 
 /* `process` is NULL for a sample of an unknown task, or of none. */
-void place_sample(struct placing *placing, struct mappings *mappings, const struct process *process,
+void place_sample(struct placing *placing, struct mappings *mappings, struct process *process,
 		  struct batch *batch, struct sample *sample);

@@ -22,6 +22,7 @@ static void end_space(const struct tasks *tasks, struct process *process)
 		tasks->retire(tasks->retire_context, process->pid, process->code);
 	address_space_release(&process->code);
 	address_space_release(&process->data);
+	address_space_release(&process->before_exec);
 	process->has_real_mappings = false;
 }
 
@@ -192,8 +193,12 @@ static void exec_task(struct tasks *tasks, const struct task_event *event)
 	struct task *task = tasks_meet(tasks, event->pid, event->tid);
 
 	/* Without order, a process keeps the programs that it ran, but not its parent's. */
-	if (!tasks->unordered || task->process->runs_parents_code)
+	if (!tasks->unordered || task->process->runs_parents_code) {
+		struct address_space *old = address_space_share(task->process->code);
+
 		end_space(tasks, task->process);
+		task->process->before_exec = old;
+	}
 	task->process->runs_parents_code = false;
 	/* When another thread calls exec, the first is reported dead and the caller takes its
 	 * number. */

@@ -15,9 +15,10 @@ struct process {
 	unsigned threads, live_threads;
 	bool runs_parents_code; /* it was forked, and has not called exec */
 	struct address_space *code, *data;
-	bool has_real_mappings; /* not only hints */
-	bool is_replaced;	/* its pid has gone to another task */
-	size_t live_rank;	/* its place among the live, from 1; or 0 */
+	struct address_space *before_exec; /* its old code, until the new is seen to run */
+	bool has_real_mappings;		   /* not only hints */
+	bool is_replaced;		   /* its pid has gone to another task */
+	size_t live_rank;		   /* its place among the live, from 1; or 0 */
 };
 
 struct task {

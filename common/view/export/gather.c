@@ -19,7 +19,7 @@ static void add_records(struct export *export, enum record_type type)
 					? count_multiply(count, record->to - record->from + 1)
 					: 0;
 		profile_frames(profile, record, &frames);
-		call_paths_add(&export->paths, &frames, count, "");
+		call_paths_add(&export->paths, &frames, count);
 	}
 	ARRAY_RELEASE(frames);
 }
@@ -49,7 +49,7 @@ static void add_inlined_calls(struct export *export, struct debug_info *dwarf,
 
 		if (row->vaddr >= trace->to && !is_repeat && starts_inlined_call(dwarf, row->vaddr))
 			call_paths_add(&export->paths, &(frame_list){.items = &frame, .count = 1},
-				       trace->count, "");
+				       trace->count);
 	}
 }
 
@@ -64,7 +64,7 @@ static void add_calls(struct export *export, struct image *image)
 
 		if (flow_is_call(trace->flow) && !kind_is_interrupt(trace->kind))
 			call_paths_add(&export->paths, &(frame_list){.items = ends, .count = 2},
-				       trace->count, "");
+				       trace->count);
 		if (dwarf && trace->to <= trace->end && trace->end - trace->to <= RANGE_LIMIT &&
 		    trace->end != OUTSIDE)
 			add_inlined_calls(export, dwarf, trace, record);

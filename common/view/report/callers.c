@@ -55,6 +55,8 @@ static void count_path(struct counting *counting, const struct call_path *path,
 
 		weight_add(&function->inclusive, function->last_path == path ? 0 : path->count);
 		weight_add(&function->self, i + 1 == path->depth ? path->count : 0);
+		if (!function->image && i + 2 == path->depth)
+			weight_add(&counting->summary->lost_callers, path->count);
 		function->last_path = path;
 		if (caller != number)
 			count_call(counting, caller, number, path);

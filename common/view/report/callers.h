@@ -22,6 +22,7 @@ struct call_summary {
 	ARRAY(struct stacked_function) functions;
 	struct map numbers;		   /* from hot_function_key() to 1 + the number */
 	ARRAY(struct caller) by_inclusive; /* all the functions, the largest first */
+	uint64_t lost_callers;		   /* the stacks whose last caller is in no module */
 };
 
 void call_summary_init(struct call_summary *summary, const struct view *view);

@@ -272,6 +272,11 @@ static void put_inclusive(struct screen *screen)
 		display_name_of_function(&screen->scratch, row->image, row->function, NAME_BRIEF);
 		end_row(screen);
 	}
+	if ((double)calls->lost_callers > screen->report->view->weight / 10)
+		buffer_printf(
+			&screen->text,
+			"  For %s the caller is unknown: build with -fno-omit-frame-pointer.\n",
+			share_of(screen, (double)calls->lost_callers).text);
 }
 
 static void put_mispredicted(struct screen *screen)
