@@ -14,6 +14,7 @@ static struct settings settings = SETTINGS_INIT;
 static struct view view = {.prefers_stacks = true};
 static struct export export = {.view = &view, .wants_inlined = true};
 static enum export_format format;
+static bool is_short;
 
 static void set_format(void *target, const char *value)
 {
@@ -24,6 +25,7 @@ static void set_format(void *target, const char *value)
 
 static const struct cli_option options[] = {
 	{'f', "format", "FORMAT", set_format, &format, "folded (the default) or pprof"},
+	{0, "short", NULL, cli_set_flag, &is_short, "leave out the arguments of templates"},
 	{0, "no-inline", NULL, cli_clear_flag, &export.wants_inlined,
 	 "read no DWARF: no inlined frames, and no lines"},
 	{0},
@@ -46,6 +48,8 @@ int main(int argc, char **argv)
 
 	if (is_pprof && isatty(output_descriptor(cli_output())))
 		die_usage("-f pprof is not for a terminal; give -o FILE");
+	export.style = is_short ? NAME_SHORT : NAME_BRIEF;
+	timing_phase("read");
 	view_load(&view, operands, &settings);
 	view_require_records(&view);
 	view.refuses_misfit = export.wants_lines = is_pprof; /* a compiler may be the reader */

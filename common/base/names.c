@@ -7,6 +7,7 @@
 enum {
 	FIRST_BLOCK = 1 << 10,
 	BLOCK_DOUBLINGS = 10,
+	PREFETCH_STEP = 64,
 };
 
 /* A slot is 0, or the top half of the string's hash above its number plus one. */
@@ -68,10 +69,8 @@ static struct span keep(struct names *names, struct span text)
 	return (struct span){copy, copy + length};
 }
 
-uint32_t names_add(struct names *names, struct span text)
+static uint32_t add_hashed(struct names *names, struct span text, uint64_t hash)
 {
-	uint64_t hash = hash_bytes(text.at, span_length(text));
-
 	if (2 * names->texts.count >= names->capacity)
 		grow(names);
 	uint64_t *slot = probe(names, text, hash);
@@ -85,6 +84,45 @@ uint32_t names_add(struct names *names, struct span text)
 		*slot = (hash & HASH_HALF) | names->texts.count;
 	}
 	return (uint32_t)*slot - 1;
+}
+
+uint32_t names_add(struct names *names, struct span text)
+{
+	return add_hashed(names, text, hash_bytes(text.at, span_length(text)));
+}
+
+/* Judging by the hash alone; NULL if none has it. */
+static const struct span *likely_text(const struct names *names, uint64_t hash)
+{
+	for (size_t index = hash >> 32;; index++) {
+		uint64_t slot = names->slots[index & (names->capacity - 1)];
+
+		if (!slot || (slot & HASH_HALF) == (hash & HASH_HALF))
+			return slot ? &names->texts.items[(uint32_t)slot - 1] : NULL;
+	}
+}
+
+/* A lookup misses three times in a row: on the slot, on the span and on the bytes. */
+void names_add_several(struct names *names, const struct span *texts, size_t count,
+		       uint32_t *numbers)
+{
+	uint64_t hashes[NAMES_AT_ONCE];
+	const struct span *likely[NAMES_AT_ONCE];
+
+	if (!names->capacity)
+		grow(names);
+	for (size_t i = 0; i < count; i++) {
+		hashes[i] = hash_bytes(texts[i].at, span_length(texts[i]));
+		__builtin_prefetch(&names->slots[hashes[i] >> 32 & (names->capacity - 1)]);
+	}
+	for (size_t i = 0; i < count; i++)
+		__builtin_prefetch(likely[i] = likely_text(names, hashes[i]));
+	for (size_t i = 0; i < count; i++)
+		for (size_t at = 0; likely[i] && at < span_length(*likely[i]) + PREFETCH_STEP;
+		     at += PREFETCH_STEP)
+			__builtin_prefetch(likely[i]->at + MIN(at, span_length(*likely[i])));
+	for (size_t i = 0; i < count; i++)
+		numbers[i] = add_hashed(names, texts[i], hashes[i]);
 }
 
 uint32_t names_find(const struct names *names, struct span text)
@@ -109,21 +147,48 @@ uint32_t *names_sorted(const struct names *names)
 
 	for (uint32_t i = 0; i < names->texts.count; i++)
 		numbers[i] = i;
-	qsort_r(numbers, names->texts.count, sizeof(*numbers), compare_numbers, names->texts.items);
+	uint32_t ordered = 1;
+
+	while (ordered < names->texts.count &&
+	       compare_numbers(&numbers[ordered - 1], &numbers[ordered], names->texts.items) < 0)
+		ordered++;
+	if (ordered < names->texts.count)
+		qsort_r(numbers, names->texts.count, sizeof(*numbers), compare_numbers,
+			names->texts.items);
 	return numbers;
+}
+
+/* The bytes move too, so that a walk in order is a walk through memory. */
+static void rearrange(struct names *names, const uint32_t *order, const uint32_t *renumbered)
+{
+	struct names sorted = {.slots = names->slots, .capacity = names->capacity};
+
+	for (size_t i = 0; i < names->texts.count; i++) {
+		struct span copy = keep(&sorted, names->texts.items[order[i]]);
+
+		*ARRAY_PUSH(sorted.texts) = copy;
+	}
+	for (uint64_t *slot = sorted.slots; slot < sorted.slots + sorted.capacity; slot++)
+		if (*slot)
+			*slot = (*slot & HASH_HALF) | (renumbered[(uint32_t)*slot - 1] + 1);
+	names->slots = NULL;
+	names_release(names);
+	*names = sorted;
 }
 
 uint32_t *names_sort(struct names *names)
 {
 	uint32_t *order = names_sorted(names);
 	uint32_t *renumbered = xcalloc(names->texts.count, sizeof(*renumbered));
-	struct names sorted = {0};
+	bool has_changed = false;
 
-	for (size_t i = 0; i < names->texts.count; i++)
-		renumbered[order[i]] = names_add(&sorted, names->texts.items[order[i]]);
+	for (uint32_t i = 0; i < names->texts.count; i++) {
+		renumbered[order[i]] = i;
+		has_changed |= order[i] != i;
+	}
+	if (has_changed)
+		rearrange(names, order, renumbered);
 	free(order);
-	names_release(names);
-	*names = sorted;
 	return renumbered;
 }
 

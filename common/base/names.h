@@ -5,6 +5,7 @@
 #include "base/span.h"
 
 #define NAME_ABSENT UINT32_MAX
+#define NAMES_AT_ONCE 32
 
 struct names {
 	ARRAY(struct span) texts; /* each ends in a NUL and never moves */
@@ -15,6 +16,9 @@ struct names {
 };
 
 uint32_t names_add(struct names *names, struct span text);
+/* The same for up to NAMES_AT_ONCE, whose cache misses then overlap. */
+void names_add_several(struct names *names, const struct span *texts, size_t count,
+		       uint32_t *numbers);
 uint32_t names_find(const struct names *names, struct span text);
 /* The numbers, in the byte order of their strings. The caller frees the array. */
 uint32_t *names_sorted(const struct names *names);

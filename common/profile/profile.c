@@ -84,8 +84,7 @@ bool profile_record_touches(const struct profile *profile, const struct record *
 static void take_records(struct profile *sum, struct profile *part, struct translation translation)
 {
 	translation.stack_count = stacks_count(&part->stacks);
-	translation.stacks = stacks_add_all(&sum->stacks, &part->stacks, translation.modules);
-	names_release(&part->stacks.packed);
+	translation.stacks = stacks_take(&sum->stacks, &part->stacks, translation.modules);
 	record_table_take(&sum->records, &part->records, translation);
 }
 

@@ -56,6 +56,8 @@ static uint64_t leading_key(const struct record *record)
 {
 	const unsigned offset_bits = 64 - RECORD_TYPE_BITS - MODULE_BITS;
 
+	if (record->type == RECORD_STACK)
+		return (uint64_t)RECORD_STACK << (MODULE_BITS + offset_bits) | record->stack;
 	return ((uint64_t)record->type << MODULE_BITS | record->from_module) << offset_bits |
 	       MIN(record->from, (UINT64_C(1) << offset_bits) - 1);
 }

@@ -146,10 +146,12 @@ static inline struct record record_as_trace(const struct record *record)
 	if (a->field != b->field) \
 	return a->field < b->field ? -1 : 1
 
-/* Orders records by all but their counts. */
+/* Orders records by all but their counts. Call stacks go from the outermost frame in. */
 static inline int record_compare(const struct record *a, const struct record *b)
 {
 	ORDER_BY(type);
+	if (a->type == RECORD_STACK)
+		ORDER_BY(stack);
 	ORDER_BY(from_module);
 	ORDER_BY(from);
 	ORDER_BY(to_module);

@@ -10,6 +10,16 @@ struct packed_frame {
 	uint64_t offset;
 } __attribute__((packed));
 
+static struct span bytes_of(const struct stacks *stacks, uint32_t number)
+{
+	return number ? stacks->packed.texts.items[number - 1] : span_of("");
+}
+
+static struct stack_frame unpack(struct packed_frame packed)
+{
+	return (struct stack_frame){be32toh(packed.module), be64toh(packed.offset)};
+}
+
 uint32_t stacks_add(struct stacks *stacks, const frame_list *frames)
 {
 	struct packed_frame *packed = xreallocarray(NULL, frames->count, sizeof(*packed));
@@ -27,49 +37,69 @@ uint32_t stacks_add(struct stacks *stacks, const frame_list *frames)
 bool stacks_frame(const struct stacks *stacks, uint32_t number, size_t depth,
 		  struct stack_frame *frame)
 {
-	struct span bytes = number ? stacks->packed.texts.items[number - 1] : span_of("");
+	struct span bytes = bytes_of(stacks, number);
 	struct packed_frame packed;
 
 	if (!bytes_skip(&bytes, depth, sizeof(packed)) || !BYTES_TAKE(&bytes, &packed))
 		return false;
-	*frame = (struct stack_frame){be32toh(packed.module), be64toh(packed.offset)};
+	*frame = unpack(packed);
 	return true;
 }
 
 void stacks_get(const struct stacks *stacks, uint32_t number, frame_list *frames)
 {
+	struct span bytes = bytes_of(stacks, number);
+
 	frames->count = 0;
-	for (struct stack_frame frame; stacks_frame(stacks, number, frames->count, &frame);)
-		*ARRAY_PUSH(*frames) = frame;
+	for (struct packed_frame packed; BYTES_TAKE(&bytes, &packed);)
+		*ARRAY_PUSH(*frames) = unpack(packed);
 }
 
-uint32_t *stacks_add_all(struct stacks *sum, const struct stacks *part, const uint32_t *modules)
+static bool moves_a_frame(const struct stacks *stacks, const uint32_t *modules)
+{
+	struct packed_frame packed;
+
+	ARRAY_EACH(stack, stacks->packed.texts)
+		for (struct span bytes = *stack; modules && BYTES_TAKE(&bytes, &packed);)
+			if (modules[unpack(packed).module] != unpack(packed).module)
+				return true;
+	return false;
+}
+
+uint32_t *stacks_take(struct stacks *sum, struct stacks *part, const uint32_t *modules)
 {
 	uint32_t *numbers = xcalloc(stacks_count(part), sizeof(*numbers));
 	frame_list frames = {0};
 
+	if (!sum->packed.capacity && !moves_a_frame(part, modules)) {
+		for (uint32_t number = 1; number < stacks_count(part); number++)
+			numbers[number] = number;
+		*sum = *part;
+		*part = (struct stacks){0};
+		return numbers;
+	}
 	for (uint32_t number = 1; number < stacks_count(part); number++) {
-		frames.count = 0;
-		for (struct stack_frame frame; stacks_frame(part, number, frames.count, &frame);)
-			*ARRAY_PUSH(frames) = (struct stack_frame){
-				modules ? modules[frame.module] : frame.module, frame.offset};
+		stacks_get(part, number, &frames);
+		ARRAY_EACH(frame, frames)
+			frame->module = modules ? modules[frame->module] : frame->module;
 		numbers[number] = stacks_add(sum, &frames);
 	}
 	ARRAY_RELEASE(frames);
+	names_release(&part->packed);
 	return numbers;
 }
 
 uint32_t *stacks_canonicalize(struct stacks *stacks, const uint32_t *modules)
 {
 	struct stacks old = *stacks;
+	size_t count = stacks_count(&old);
 
 	*stacks = (struct stacks){0};
-	uint32_t *numbers = stacks_add_all(stacks, &old, modules),
+	uint32_t *numbers = stacks_take(stacks, &old, modules),
 		 *sorted = names_sort(&stacks->packed);
 
-	for (size_t number = 1; number < stacks_count(&old); number++)
+	for (size_t number = 1; number < count; number++)
 		numbers[number] = sorted[numbers[number] - 1] + 1;
 	free(sorted);
-	names_release(&old.packed);
 	return numbers;
 }

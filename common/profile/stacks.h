@@ -34,7 +34,7 @@ static inline size_t stacks_count(const struct stacks *stacks)
 
 /* These two return the new number of each old one, for the caller to free. */
 
-/* Adds those of `part` to `sum`. `modules` gives each module's number there; NULL for the same. */
-uint32_t *stacks_add_all(struct stacks *sum, const struct stacks *part, const uint32_t *modules);
+/* Moves those of `part` to `sum`. `modules` gives each module's number there; NULL for the same. */
+uint32_t *stacks_take(struct stacks *sum, struct stacks *part, const uint32_t *modules);
 /* Gives the modules new numbers, and puts the stacks in the order of their frames. */
 uint32_t *stacks_canonicalize(struct stacks *stacks, const uint32_t *modules);

@@ -8,10 +8,6 @@
 #include "format/counted.h"
 #include "view/execution.h"
 
-enum {
-	DRAIN_SIZE = 1 << 18
-};
-
 struct annotator {
 	const struct view *view;
 	const struct annotation *wanted;
@@ -171,7 +167,7 @@ static void end_line(struct annotator *annotator, const struct column *columns, 
 	if (annotator->wanted->lines)
 		put_group(annotator, columns, count, put_line);
 	buffer_put_char(&annotator->text, '\n');
-	if (annotator->text.count >= DRAIN_SIZE)
+	if (annotator->text.count >= OUTPUT_DRAIN_SIZE)
 		output_drain(annotator->out, &annotator->text);
 }
 
@@ -279,7 +275,7 @@ static void open_dwarf(struct annotator *annotator)
 	bool any = false;
 
 	ARRAY_EACH(image, annotator->view->images) {
-		if (!(*image)->has_file || !debug_info_present(&(*image)->binary.file))
+		if (!(*image)->has_dwarf)
 			continue;
 		binary_dwarf(&(*image)->binary);
 		any = true;

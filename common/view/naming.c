@@ -61,13 +61,36 @@ static bool put_demangled(struct buffer *out, const char *name, int options)
 	return done;
 }
 
+/* std::vector<int, std::allocator<int> >::operator< becomes std::vector<>::operator<. */
+static void put_without_arguments(struct buffer *out, struct span name)
+{
+	size_t depth = 0;
+
+	for (const char *at = name.at; at < name.end; at++) {
+		bool follows_name = at > name.at && (isalnum((uint8_t)at[-1]) || at[-1] == '_') &&
+				    !span_ends((struct span){name.at, at}, "operator");
+
+		if (depth && *at == '>' && at[-1] != '-')
+			depth--;
+		if (!depth)
+			buffer_put_char(out, *at);
+		if (*at == '<' && (depth || follows_name))
+			depth++;
+	}
+}
+
 void display_name_of_symbol(struct buffer *out, const char *name, enum name_style style)
 {
 	int options = DMGL_ANSI | (style == NAME_FULL ? DMGL_PARAMS | DMGL_RET_DROP : 0);
 	bool mangled = name[0] == '_' && (name[1] == 'Z' || name[1] == 'R');
+	struct buffer whole = {0};
 
-	if (style == NAME_MANGLED || !mangled || !put_demangled(out, name, options))
+	if (style == NAME_MANGLED || !mangled ||
+	    !put_demangled(style == NAME_SHORT ? &whole : out, name, options))
 		buffer_put(out, name);
+	else if (style == NAME_SHORT)
+		put_without_arguments(out, buffer_span(&whole));
+	buffer_release(&whole);
 }
 
 static void put_offset(struct buffer *out, uint64_t offset)
@@ -157,24 +180,6 @@ void display_name_of_address(struct buffer *out, const struct named_address *nam
 	}
 	display_name_of_function(out, named->image, named->function, style);
 	put_offset(out, named->offset);
-}
-
-/* std::vector<int, std::allocator<int> >::operator< becomes std::vector<>::operator<. */
-static void put_without_arguments(struct buffer *out, struct span name)
-{
-	size_t depth = 0;
-
-	for (const char *at = name.at; at < name.end; at++) {
-		bool follows_name = at > name.at && (isalnum((uint8_t)at[-1]) || at[-1] == '_') &&
-				    !span_ends((struct span){name.at, at}, "operator");
-
-		if (depth && *at == '>' && at[-1] != '-')
-			depth--;
-		if (!depth)
-			buffer_put_char(out, *at);
-		if (*at == '<' && (depth || follows_name))
-			depth++;
-	}
 }
 
 static bool continues_character(char byte)

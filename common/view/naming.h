@@ -8,6 +8,7 @@ enum name_style {
 	NAME_MANGLED,
 	NAME_FULL,  /* demangled, with parameters */
 	NAME_BRIEF, /* demangled, without */
+	NAME_SHORT, /* and without the arguments of templates */
 };
 
 /* Any suffix, such as ".cold", is kept. */

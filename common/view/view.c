@@ -239,6 +239,7 @@ void image_open(struct image *image, const struct view *view)
 	}
 	if (!image->has_file)
 		return;
+	image->has_dwarf = debug_info_present(&image->binary.file);
 	binary_functions(&image->binary);
 	ARRAY_APPEND(image->sections, image->binary.file.sections);
 	ARRAY_KEEP(section, image->sections,

@@ -15,9 +15,9 @@ struct code_range {
 struct image {
 	uint32_t module; /* the first, if a -b binary stands for several */
 	struct module_label label;
-	double count; /* of the records that start or end in it */
-	bool named;   /* by -b */
-	bool has_file;
+	double count;		  /* of the records that start or end in it */
+	bool named;		  /* by -b */
+	bool has_file, has_dwarf; /* the second after image_open() */
 	char *why_no_file;	  /* NULL until image_open() has failed */
 	struct functions carried; /* from the profile's own symbols; for when it has no file */
 	struct binary binary;

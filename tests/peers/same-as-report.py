@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Compares each function's self and inclusive counts in pa-report's JSON with perf report's.
 
-Usage: same-as-report.py PERF-DATA REPORT-JSON
+Usage: same-as-report.py PERF-DATA REPORT-JSON, where the report is of pa-stack --period
 """
 import collections
 import json
@@ -51,19 +51,27 @@ def names_by_address(path: str) -> List[Set[str]]:
     return [at[address] for address in sorted(at)]
 
 
-def returned_to(recording: str) -> Set[str]:
-    """The functions whose first byte is a return address. The caller is the one before."""
+def perfs_faults(recording: str) -> Tuple[Set[str], int]:
+    """Where perf's inclusive counts are wrong.
+
+    It takes a function whose first byte is a return address for the caller, though that is the one
+    before. And it throws a whole chain away for one junk frame that looks like a marker.
+    """
     text = subprocess.check_output(
-        ["perf", "script", "-i", recording, "--no-demangle", "--no-inline", "-F", "ip,sym,symoff"],
-        text=True, stderr=subprocess.DEVNULL)
-    return set(re.findall(r"(?<=\S\n)\t *\w+ ([^@\n]*).*\+0x0$", text, re.MULTILINE))
+        ["perf", "script", "-i", recording, "--no-demangle", "--no-inline",
+         "-F", "period,ip,sym,symoff"], text=True, stderr=subprocess.DEVNULL)
+    samples = [sample.split("\n") for sample in text.strip().split("\n\n")]
+    misnamed = {frame.split()[1].split("@")[0].replace("+0x0", "")
+                for sample in samples for frame in sample[2:] if frame.endswith("+0x0")}
+    return misnamed, sum(int(sample[0]) for sample in samples if len(sample) == 1)
 
 
 def main() -> int:
     with open(sys.argv[2], encoding="utf-8") as file:
         report = json.load(file)
     total = sum(row["self"] for row in report["inclusive"])
-    misnamed = returned_to(sys.argv[1])
+    misnamed, thrown_away = perfs_faults(sys.argv[1])
+    rounding = total * 0.0000501
     aliases: Dict[Function, Set[str]] = {}
     disputed: Set[Function] = set()
     for row in report["modules"]:
@@ -80,10 +88,12 @@ def main() -> int:
     verdicts: Counter[str] = collections.Counter()
     for (module, name), want in perfs_counts(sys.argv[1], total).items():
         function = module, name if module == "jit" else name.split("@")[0]
-        gaps = [abs(got.inclusive - want.inclusive) for got in ours[function] or [Counts(0, 0)]
+        gaps = [got.inclusive - want.inclusive for got in ours[function] or [Counts(0, 0)]
                 if got.self_count == want.self_count]
-        if gaps and min(gaps) <= total * 0.0000501 and ours[function]:
+        if ours[function] and any(abs(gap) <= rounding for gap in gaps):
             verdicts["agree"] += 1
+        elif any(0 < gap <= rounding + thrown_away for gap in gaps):
+            verdicts["differ by a chain that perf threw away"] += 1
         elif gaps and function in disputed:
             verdicts["differ by a call that ends a function"] += 1
         else:

@@ -15,6 +15,8 @@ int output_descriptor(FILE *out);
 /* These die if any write failed. */
 void output_flush(FILE *out);
 void output_close(FILE *out);
+/* How much text is worth a write. */
+#define OUTPUT_DRAIN_SIZE (256 << 10)
 /* Writes out and empties `text`, or dies. */
 void output_drain(FILE *out, struct buffer *text);
 void output_drain_and_release(FILE *out, struct buffer *text);

@@ -1,10 +1,5 @@
 #include "recording/address_space/place.h"
 
-/* A mapping, ready for the common case: the next address falls in it too. */
-struct window {
-	uint64_t start, size, to_dsoff;
-};
-
 struct placer {
 	struct placing *placing;
 	const struct mappings *mappings;
@@ -64,11 +59,6 @@ static struct window find_window(struct placer *placer, uint64_t address)
 	return found;
 }
 
-/* A stack mostly goes back and forth between two modules, so the last two windows are kept. */
-struct windows {
-	struct window last, before;
-};
-
 static inline uint64_t place(struct placer *placer, struct windows *windows, uint64_t address)
 {
 	if (__builtin_expect(address - windows->last.start >= windows->last.size, 0)) {
@@ -84,12 +74,13 @@ static inline uint64_t place(struct placer *placer, struct windows *windows, uin
 
 static void place_entries(struct placer *placer, struct branch_entry *entry, uint32_t count)
 {
-	struct windows windows = {0};
+	struct windows windows = placer->placing->windows; /* a copy can stay in registers */
 
 	for (const struct branch_entry *end = entry + count; entry < end; entry++) {
 		entry->from = place(placer, &windows, entry->from);
 		entry->to = place(placer, &windows, entry->to);
 	}
+	placer->placing->windows = windows;
 }
 
 static const struct mapping *find_named(const struct placer *placer, struct span path)
@@ -166,7 +157,6 @@ static bool is_offset(const struct placer *placer, const struct frame *frame)
 static void place_frames(struct placer *placer, struct sample *sample, struct frame *frames)
 {
 	struct placing *placing = placer->placing;
-	struct windows windows = {0};
 	uint64_t offset_like = placing->offset_like;
 
 	/* Only perf.data has both an ip and frames, and its frames are always addresses. */
@@ -175,7 +165,7 @@ static void place_frames(struct placer *placer, struct sample *sample, struct fr
 	for (struct frame *frame = frames; frame < frames + sample->frame_count; frame++) {
 		frame->address = is_offset(placer, frame)
 					 ? place_offset(placer, frame, &sample->flags)
-					 : place(placer, &windows, frame->address);
+					 : place(placer, &placing->windows, frame->address);
 		frame->path = (struct span){0};
 	}
 	placing->offset_like = offset_like;
@@ -249,6 +239,11 @@ void place_sample(struct placing *placing, struct mappings *mappings, struct pro
 		placer.has_code = true;
 		placer.offset_limit = placer.code->offset_limit;
 	}
+	const void *scope = placer.agreement ? (const void *)placer.agreement : placer.code;
+
+	if (placing->windows_of != scope)
+		placing->windows = (struct windows){0};
+	placing->windows_of = scope;
 	if (!placer.has_code && !mappings->supplied)
 		sample->flags |= SAMPLE_NO_MAPPINGS;
 	if (sample->entry_count)
@@ -259,7 +254,7 @@ void place_sample(struct placing *placing, struct mappings *mappings, struct pro
 	if ((sample->flags & SAMPLE_HAS_DATA) && (sample->flags & SAMPLE_HAS_IP))
 		place_data(&placer, process, sample);
 	if (sample->flags & SAMPLE_HAS_IP)
-		sample->ip = sample->ip + find_window(&placer, sample->ip).to_dsoff;
+		sample->ip = place(&placer, &placing->windows, sample->ip);
 	placing->addresses +=
 		2 * sample->entry_count + sample->frame_count + !!(sample->flags & SAMPLE_HAS_IP);
 	sample->flags |= SAMPLE_PLACED;

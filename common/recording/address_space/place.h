@@ -9,8 +9,20 @@ enum frame_style {
 	FRAMES_AS_OFFSETS, /* perf 6.1 to 6.3 */
 };
 
+/* A mapping, ready for the common case: the next address falls in it too. */
+struct window {
+	uint64_t start, size, to_dsoff;
+};
+
+/* A stack mostly goes back and forth between two modules, so the last two windows are kept. */
+struct windows {
+	struct window last, before;
+};
+
 /* It starts zeroed. */
 struct placing {
+	struct windows windows; /* to be cleared whenever a mapping may have changed */
+	const void *windows_of; /* the address space or the agreement that they are into */
 	enum frame_style frame_style;
 	bool any_mapped;
 	uint64_t addresses;   /* in all the samples */

@@ -190,11 +190,19 @@ static bool follow_event(struct tracker *tracker, struct batch *batch, struct ev
 
 void tracker_follow(struct tracker *tracker, struct batch *batch)
 {
-	tracker->arriving.count = 0;
-	ARRAY_APPEND(tracker->arriving, batch->events);
-	batch->events.count = batch->comms.count = 0;
+	size_t in_place = 0;
+
+	batch->comms.count = 0;
 	if (tracker->mappings.follows & FOLLOW_COMMS)
-		buffer_reserve(&batch->comms, (tracker->arriving.count + 1) * COMM_SIZE);
+		buffer_reserve(&batch->comms, (batch->events.count + 1) * COMM_SIZE);
+	/* Most batches are all samples, which add no events and need not move. */
+	while (tracker->started && in_place < batch->events.count &&
+	       batch->events.items[in_place].type == EVENT_SAMPLE)
+		follow_sample(tracker, batch, &batch->events.items[in_place++].sample);
+	tracker->arriving.count = 0;
+	for (size_t i = in_place; i < batch->events.count; i++)
+		*ARRAY_PUSH(tracker->arriving) = batch->events.items[i];
+	batch->events.count = in_place;
 	ARRAY_EACH(event, tracker->arriving) {
 		if (!tracker->started && event->type != EVENT_RECORDING)
 			mappings_start(&tracker->mappings);
@@ -202,8 +210,10 @@ void tracker_follow(struct tracker *tracker, struct batch *batch)
 		bool stays = follow_event(tracker, batch, event);
 
 		announce_modules(tracker, batch);
-		if (event->type != EVENT_SAMPLE)
+		if (event->type != EVENT_SAMPLE) {
 			catalog_tell_news(&tracker->mappings.catalog, batch);
+			tracker->placing.windows = (struct windows){0};
+		}
 		if (stays)
 			*ARRAY_PUSH(batch->events) = *event;
 	}

@@ -294,12 +294,13 @@ static bool split_branches(const struct perf_attr *attr, struct span *body, stru
 /* Every field that newer kernels have added comes after these. */
 bool perf_sample_split(const struct perf_attr *attr, struct span body, struct perf_sample *sample)
 {
+	static const struct perf_sample blank; /* as in batch_open_sample() */
 	const uint32_t unused = FIELD_ID | FIELD_STREAM_ID | FIELD_CPU;
 	uint64_t type = attr->sample_type, frames;
 	uint32_t raw_size;
 
-	*sample =
-		(struct perf_sample){.period = attr_flag(attr, ATTR_FREQUENCY) ? 0 : attr->period};
+	*sample = blank;
+	sample->period = attr_flag(attr, ATTR_FREQUENCY) ? 0 : attr->period;
 	return bytes_skip(&body, 1, size_of_fields(type, FIELD_IDENTIFIER)) &&
 	       (!(type & FIELD_IP) || BYTES_TAKE(&body, &sample->ip)) &&
 	       (!(type & FIELD_TID) || BYTES_TAKE(&body, &sample->task)) &&

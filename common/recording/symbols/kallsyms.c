@@ -19,8 +19,10 @@ static void read_line(void *context, struct span line)
 	if (!span_to_hex(address, &symbol.address) || span_length(type) != 1 || span_empty(name))
 		die("expected an address, a type and a name as in /proc/kallsyms, not '%s'",
 		    printable_span(line));
-	symbol.name = names_add(&kallsyms->names, name);
-	symbol.owner = names_add(&kallsyms->names, owner);
+	symbol.name = kallsyms->names.count;
+	buffer_put_span(&kallsyms->names, name);
+	buffer_put_char(&kallsyms->names, '\0');
+	symbol.owner = names_add(&kallsyms->owners, owner);
 	symbol.is_code = span_has_only(type, "tTwW");
 	if (symbol.address)
 		*ARRAY_PUSH(kallsyms->list) = symbol;
@@ -30,7 +32,7 @@ void kallsyms_read(struct kallsyms *kallsyms, struct input *in)
 {
 	input_skip_byte_order_mark(in);
 	input_each_line(in, read_line, NULL, kallsyms);
-	if (!kallsyms->names.texts.count)
+	if (!kallsyms->names.count)
 		die("%s is empty", in->name);
 	if (!kallsyms->list.count)
 		die("%s has 0 for every address; copy /proc/kallsyms as root, or with kernel.kptr_restrict=0",
@@ -41,7 +43,13 @@ void kallsyms_read(struct kallsyms *kallsyms, struct input *in)
 void kallsyms_release(struct kallsyms *kallsyms)
 {
 	ARRAY_RELEASE(kallsyms->list);
-	names_release(&kallsyms->names);
+	buffer_release(&kallsyms->names);
+	names_release(&kallsyms->owners);
+}
+
+static const char *name_of(const struct kallsyms *kallsyms, const struct kernel_symbol *symbol)
+{
+	return kallsyms->names.items + symbol->name;
 }
 
 /* "[snd_hda]", for that or for /lib/modules/6.1.0/snd-hda.ko.xz. */
@@ -55,7 +63,7 @@ static uint32_t owner_at_path(const struct kallsyms *kallsyms, const char *path)
 	for (char *dash = owner; (dash = strchr(dash, '-'));)
 		*dash = '_';
 	uint32_t number =
-		*owner == '[' ? names_find(&kallsyms->names, span_of(owner)) : NAME_ABSENT;
+		*owner == '[' ? names_find(&kallsyms->owners, span_of(owner)) : NAME_ABSENT;
 
 	free(owner);
 	return number;
@@ -66,15 +74,15 @@ bool kallsyms_find_part(const struct kallsyms *kallsyms, const struct module *mo
 			struct kernel_part *part)
 {
 	bool is_kernel = space_is_kernels(module->space);
-	uint32_t landmark = names_find(&kallsyms->names, span_of(module->space));
 
-	part->owner = is_kernel ? names_find(&kallsyms->names, span_of(""))
+	part->owner = is_kernel ? names_find(&kallsyms->owners, span_of(""))
 				: owner_at_path(kallsyms, module->path);
 	if (part->owner == NAME_ABSENT)
 		return false;
 	ARRAY_EACH(symbol, kallsyms->list) {
 		if (symbol->owner == part->owner &&
-		    (is_kernel ? symbol->name == landmark : symbol->is_code)) {
+		    (is_kernel ? !strcmp(name_of(kallsyms, symbol), module->space)
+			       : symbol->is_code)) {
 			part->origin =
 				symbol->address - (is_kernel ? 0 : symbol->address % KERNEL_PAGE);
 			return true;
@@ -95,8 +103,7 @@ bool kallsyms_find(const struct kallsyms *kallsyms, struct kernel_part part, uin
 	const struct kernel_symbol *last = &kallsyms->list.items[kallsyms->list.count - 1];
 	const struct kernel_symbol *found = symbol_at(kallsyms, part.origin + offset);
 
-	if (found && found < last &&
-	    span_starts(kallsyms->names.texts.items[found->name], "__pfx_"))
+	if (found && found < last && span_starts(span_of(name_of(kallsyms, found)), "__pfx_"))
 		found = symbol_at(kallsyms, found[1].address);
 	if (!found || !found->is_code || found->owner != part.owner || found->address < part.origin)
 		return false;
@@ -107,6 +114,6 @@ bool kallsyms_find(const struct kallsyms *kallsyms, struct kernel_part part, uin
 
 	symbol->start = found->address - part.origin;
 	symbol->size = MIN(size, UINT32_MAX);
-	symbol->name = names_string(&kallsyms->names, found->name);
+	symbol->name = name_of(kallsyms, found);
 	return offset < symbol->start + symbol->size;
 }

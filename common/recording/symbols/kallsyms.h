@@ -10,14 +10,16 @@
 
 struct kernel_symbol {
 	uint64_t address;
-	uint32_t name, owner; /* in `names`; the kernel's own have the owner "" */
+	size_t name;	/* where it starts in `names` */
+	uint32_t owner; /* in `owners`; the kernel's own have "" */
 	bool is_code;
 };
 
 /* It starts zeroed. */
 struct kallsyms {
 	ARRAY(struct kernel_symbol) list; /* by address, and then as listed */
-	struct names names;
+	struct buffer names;
+	struct names owners;
 };
 
 /* Dies if it is no such list, or its addresses are hidden. */

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "view/call_paths.h"
+#include "view/naming.h"
 
 /* What the counts are of. */
 enum export_measure {
@@ -28,10 +29,11 @@ struct export_site {
 	size_t first, depth;	   /* in `frames` */
 };
 
-/* It starts zeroed, but for the first three. */
+/* It starts zeroed, but for the first four. */
 struct export
 {
 	const struct view *view;
+	enum name_style style;
 	bool wants_inlined, wants_lines;
 	enum export_measure measure;
 	struct call_paths paths;
@@ -51,7 +53,5 @@ void export_write_pprof(FILE *out, struct export *export);
 /* NULL if it has none, or none is wanted. */
 static inline struct debug_info *export_dwarf(const struct export *export, struct image *image)
 {
-	return export->wants_inlined && image->has_file && debug_info_present(&image->binary.file)
-		       ? binary_dwarf(&image->binary)
-		       : NULL;
+	return export->wants_inlined && image->has_dwarf ? binary_dwarf(&image->binary) : NULL;
 }

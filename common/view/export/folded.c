@@ -15,7 +15,6 @@ struct folded {
 	struct names names; /* as they are written, in order */
 	struct names lines;
 	ARRAY(uint64_t) counts; /* by line */
-	uint32_t *order;
 };
 
 /* flamegraph.pl would take a last word that is a number for the first count of two. */
@@ -90,17 +89,16 @@ static void sum_lines(struct folded *folded, const struct export *export, const 
 	ARRAY_RELEASE(line);
 }
 
-static void format_line(struct buffer *text, size_t index, const void *context)
+static void put_line(struct buffer *text, const struct folded *folded, uint32_t number)
 {
-	const struct folded *folded = context;
-	struct span line = folded->lines.texts.items[folded->order[index]];
+	struct span line = folded->lines.texts.items[number];
 	uint32_t name;
 
 	while (BYTES_TAKE(&line, &name)) {
 		buffer_put_span(text, folded->names.texts.items[be32toh(name)]);
 		buffer_put_char(text, span_empty(line) ? ' ' : ';');
 	}
-	buffer_put_decimal(text, folded->counts.items[folded->order[index]]);
+	buffer_put_decimal(text, folded->counts.items[number]);
 	buffer_put_char(text, '\n');
 }
 
@@ -110,10 +108,17 @@ void export_write_folded(FILE *out, struct export *export)
 	uint32_t *numbers = list_names(&folded, export);
 
 	sum_lines(&folded, export, numbers);
-	folded.order = names_sorted(&folded.lines);
-	output_each(out, folded.counts.count, format_line, &folded);
+	uint32_t *order = names_sorted(&folded.lines);
+	struct buffer text = {0};
+
+	for (size_t i = 0; i < folded.counts.count; i++) {
+		put_line(&text, &folded, order[i]);
+		if (text.count >= OUTPUT_DRAIN_SIZE)
+			output_drain(out, &text);
+	}
+	output_drain_and_release(out, &text);
 	free(numbers);
-	free(folded.order);
+	free(order);
 	ARRAY_RELEASE(folded.counts);
 	names_release(&folded.lines);
 	names_release(&folded.names);

@@ -3,7 +3,6 @@
 
 #include "base/timing.h"
 #include "view/execution.h"
-#include "view/naming.h"
 
 struct namer {
 	struct export *export;
@@ -38,7 +37,7 @@ static struct source_frame named_frame(struct namer *namer, const struct hot_fun
 		map_insert(&namer->known, inlined ? (uintptr_t)inlined : hot_function_key(hot));
 
 	if (!*known) {
-		put_name(&namer->scratch, hot, inlined, NAME_BRIEF);
+		put_name(&namer->scratch, hot, inlined, namer->export->style);
 		uint64_t brief = intern_scratch(namer);
 
 		put_name(&namer->scratch, hot, inlined, NAME_MANGLED);
