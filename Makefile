@@ -75,14 +75,18 @@ test-programs: all $(TEST_PROGRAMS)
 test: test-programs
 	PA_BUILD=$(abspath $(BUILD)) $(BATS) $(SUITES)
 
-# Debian 12 has GCC 12. Without micromamba, the checks of the later ones are skipped.
-LATER_GCCS = $(if $(shell command -v micromamba),$(BUILD)/gcc-15/bin $(BUILD)/gcc-16/bin)
+# Debian 12 has GCC 12 and Go 1.19. Without micromamba, the checks of later ones are skipped.
+LATER_COMPILERS = $(if $(shell command -v micromamba),$(addprefix $(BUILD)/,gcc-15/bin gcc-16/bin go/bin))
+
+$(BUILD)/go/bin:
+	micromamba create --yes --quiet --prefix $(abspath $(@D)) --override-channels \
+		--channel conda-forge 'go-nocgo>=1.21'
 
 $(BUILD)/gcc-%/bin:
 	micromamba create --yes --quiet --prefix $(abspath $(@D)) --override-channels \
 		--channel conda-forge gxx_impl_linux-64=$*
 
-check-peers: test-programs $(LATER_GCCS)
+check-peers: test-programs $(LATER_COMPILERS)
 	PA_BUILD=$(abspath $(BUILD)) PA_CORPUS=$(abspath $(CORPUS)) $(BATS) tests/peers
 
 $(BUILD)/fuzz-bin/%: $(BUILD)/tests/fuzz/%.o $(LIBRARY)
@@ -187,7 +191,7 @@ deb:
 clean:
 	rm -rf $(BUILD)
 
--include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d $(BUILD)/*/*/*/*.d)
+-include $(wildcard $(foreach top,common tools tests,$(addprefix $(BUILD)/$(top)/,*.d */*.d */*/*.d)))
 
 .PHONY: all objects test-programs test check-peers check-spark fuzz bench bench-gain clean
 .PHONY: lint lint-format lint-includes lint-headers lint-globals

@@ -3,7 +3,7 @@
 load common
 load traces
 
-FILTERS=(pa-split pa-mmap pa-brstack pa-ip)
+FILTERS=(pa-split pa-mmap pa-brstack pa-ip pa-stack)
 
 @test "--help has an example, and --version names the tool" {
 	for path in "$PA_BUILD"/bin/*; do

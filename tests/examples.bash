@@ -8,9 +8,10 @@ COMMAND_START='^(pa-[a-z0-9]+|perf|llvm-bolt|clang|gcc|parallel) '
 make_example_folder() {
 	local id
 	make_app
-	cp "$FIXTURES/app/mem.txt" "$FIXTURES/app/ip.txt" .
+	cp "$FIXTURES/app/mem.txt" "$FIXTURES/app/ip.txt" "$FIXTURES/app/chains.txt" .
 	echo 'int main(void) { return 0; }' >app.c
 	write-perf-data --build-ids buildids.txt -o perf.data trace.txt
+	write-perf-data --build-ids buildids.txt -o calls.data chains.txt
 	pa-brstack -o app.pa perf.data
 	head -n 90 trace.txt | pa-brstack | pa-buildid --list buildids.txt -o old.pa
 	sed 3,90d trace.txt | pa-brstack | pa-buildid --list buildids.txt -o new.pa

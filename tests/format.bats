@@ -7,6 +7,11 @@ FROZEN=$TESTS/fixtures/format-1
 	pa-merge -q "$FROZEN/every-record.pa" | cmp "$FROZEN/every-record.pa"
 }
 
+@test "and so does one with call stacks and symbols" {
+	pa-merge "$FROZEN/stacks.pa" | cmp "$FROZEN/stacks.pa"
+	pa-export -q "$FROZEN/stacks.pa" | has_line -xF 'app;[app];[app];asm_exc_page_fault 3'
+}
+
 @test "its lines stand alone, in any order and with annotations" {
 	sort -r "$FROZEN/every-record.pa" | sed '/^trace/s/$/ # main+0x10/' | pa-merge -q |
 		cmp "$FROZEN/every-record.pa"

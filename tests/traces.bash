@@ -74,3 +74,26 @@ folds_to() {
 		summary <short.pa >got.txt &&
 		sort | same_as got.txt
 }
+
+# chain_lines PID FRAME...: a sample's call chain, innermost first. A frame is an address in hex,
+# with whatever perf prints after it.
+chain_lines() {
+	printf '%5d \n' "$1"
+	printf '\t%16s\n' "${@:2}"
+	echo
+}
+
+# stacks: the stack records on stdin as "COUNT [COMMAND] MODULE+OFFSET;...", with ? in no module.
+stacks() {
+	awk '$1 == "stack" {
+		line = ""
+		for (i = 4; i < NF && $i != "#"; i += 2) {
+			sub(/@.*/, "", $i)
+			for (j = 1; j <= split($(i + 1), offsets, ","); j++) {
+				sub(/^0x0*/, "", offsets[j])
+				line = line ";" ($i == "-" ? "?" : $i "+" (offsets[j] == "" ? 0 : offsets[j]))
+			}
+		}
+		print $2, ($3 == "-" ? "" : $3 " ") substr(line, 2)
+	}' | sort
+}

@@ -32,21 +32,16 @@ void carry_stacks(struct carrier *carrier)
 	frame_list frames = {0};
 
 	ARRAY_EACH(record, profile->records) {
-		enum fate fate = FATE_EXACT;
+		enum fate fate = FATE_EXACT; /* of its innermost frame in the build */
 
 		if (record->type != RECORD_STACK)
 			continue;
 		profile_frames(profile, record, &frames);
 		if (!is_ours(carrier, &frames))
 			continue;
-		for (size_t i = 0; i < frames.count; i++) {
-			if (!carrier->is_old[frames.items[i].module])
-				continue;
-			enum fate own =
-				carry_frame(carrier, &frames.items[i], i + 1 < frames.count);
-
-			fate = MIN(fate, own);
-		}
+		for (size_t i = 0; i < frames.count; i++)
+			if (carrier->is_old[frames.items[i].module])
+				fate = carry_frame(carrier, &frames.items[i], i + 1 < frames.count);
 		profile_add_stack(carrier->output, *record, &frames);
 		carrier_account(carrier, fate, record->count);
 	}

@@ -193,6 +193,22 @@ same_records() {
 	done
 }
 
+@test "a call stack follows its calls and its sample, and keeps its count where code is gone" {
+	for machine in "${MACHINES[@]}"; do
+		release old
+		release new MOVED NO_RARE
+		# A caller is the byte before the label that its call returns to.
+		for build in old new; do
+			picked=$(awk '$1 == "picked" { print $2 }' $build.labels)
+			printf 'calls 0x%08x\n' $((picked - 1)) >>$build.labels
+		done
+		same_records old new <<<'stack 4 sh - - @@ :calls @@ :leaf other@0123456789ab 0x10'
+		printf 'stack %s - @@ :calls @@ :%s\n' 3 rare 9 leaf | placed old | pa-rebase --from old -b new -o got.pa
+		has_line -xF "$(placed new <<<'stack 3 - @@ :calls - -' | tail -n 1)" <got.pa
+		[ "$(tally rebase.dropped.no-code got.pa)" = 3 ]
+	done
+}
+
 @test "other modules pass through, and branches to and from them follow" {
 	release old
 	release new MOVED

@@ -36,6 +36,8 @@ static inline void sample_segment(struct profile *profile, const struct elf_segm
 		record.kind = KIND_RANGE;
 		record.from = record.to = elsewhere;
 		record_table_add(&profile->records, &record);
+		profile_add_stack(profile, (struct record){.type = RECORD_STACK, .count = 1},
+				  &(frame_list){.items = callers, .count = 2});
 	}
 }
 

@@ -60,7 +60,7 @@ static inline char *profile_of(const void *data, size_t size, enum input_format 
 static inline void fuzz_reader(const uint8_t *data, size_t size, enum input_format format)
 {
 	static const struct fold *const folds[] = {&branch_fold, &branch_fold, &ip_fold,
-						   &load_fold};
+						   &stack_fold, &load_fold};
 	char *first = profile_of(data, size, format,
 				 input_formats[format].read_events ? folds[size % COUNT_OF(folds)]
 								   : NULL);

@@ -245,7 +245,10 @@ static void add_sample(const struct batch *batch, const struct sample *sample, u
 
 	now = MAX(now + 1, sample->time);
 	put_word_if(out, type & PERF_SAMPLE_IDENTIFIER, id_of(writer));
-	put_word(out, sample->flags & SAMPLE_HAS_IP ? sample->ip : newest_target);
+	uint64_t ip = sample->frame_count ? batch->frames.items[sample->first_frame].address
+					  : newest_target;
+
+	put_word(out, sample->flags & SAMPLE_HAS_IP ? sample->ip : ip);
 	put_pair(out, pid, sample->tid);
 	put_word(out, now);
 	put_word_if(out, type & PERF_SAMPLE_ADDR, sample->data);

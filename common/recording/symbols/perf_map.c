@@ -11,7 +11,7 @@ static bool take_number(struct span *line, uint64_t *number)
 	return span_to_hex(word, number);
 }
 
-static void read_line(struct jit_lookup *lookup, struct span line)
+static void read_line(struct jit_lookup *lookup, struct span line, bool is_cut)
 {
 	uint64_t start, size;
 	bool has_numbers = take_number(&line, &start) && take_number(&line, &size);
@@ -20,7 +20,7 @@ static void read_line(struct jit_lookup *lookup, struct span line)
 	line = span_trim(line);
 	lookup->lines++;
 	if (!has_numbers || span_empty(line) || span_has_nul(line)) {
-		lookup->broken_lines++;
+		lookup->broken_lines += !is_cut;
 		return;
 	}
 	ARRAY_EACH_WITHIN(wanted, lookup->wanted, address, start, size) {
@@ -39,8 +39,8 @@ void perf_map_read(struct jit_lookup *lookup, struct input *in)
 	in->is_file = false;
 	input_skip_byte_order_mark(in);
 	while (input_line(in, &line))
-		if (!in->line_was_cut && !span_empty(span_trim(line)))
-			read_line(lookup, line);
+		if (!span_empty(span_trim(line)))
+			read_line(lookup, line, in->line_was_cut);
 }
 
 void jit_lookup_release(struct jit_lookup *lookup)
