@@ -1,6 +1,7 @@
 /* The functions at each address: the one that its symbol names, and those that were inlined. */
 #include "view/export/export.h"
 
+#include "base/parallel.h"
 #include "base/timing.h"
 #include "view/execution.h"
 
@@ -90,10 +91,27 @@ static void add_site(struct namer *namer, struct stack_frame place)
 	*ARRAY_PUSH(export->sites) = site;
 }
 
+/* Unpacking and indexing DWARF is most of the work, and each file's can go on beside the others'.
+ */
+static void study_image(void *context, size_t index, unsigned thread)
+{
+	const struct export *export = context;
+	struct image *image = export->view->images.items[index];
+	struct debug_info *dwarf = export_dwarf(export, image);
+
+	(void)thread;
+	if (!dwarf)
+		return;
+	ARRAY_EACH(site, export->paths.sites)
+		if (export->view->by_module[site->module] == image)
+			debug_info_scope(dwarf, image_address(image, site->module, site->offset));
+}
+
 static void add_sites(void *context)
 {
 	struct namer *namer = context;
 
+	parallel_for(namer->export->view->images.count, study_image, namer->export);
 	ARRAY_EACH(place, namer->export->paths.sites)
 		add_site(namer, *place);
 }
