@@ -228,8 +228,8 @@ word_at() {
 	write-perf-data --extra "46000000 0000 1000 01000000 00000000 $packets" -o pt.data "$TRACE"
 	refuses 'perf script' pa-brstack pt.data
 	refuses '--itrace=i1000il' pa-brstack pt.data
-	write-perf-data --pipe --extra "46000000 0000 1000 04000000 00000000 $packets" -o spe.data "$TRACE"
-	refuses '--itrace=bl' pa-brstack spe.data
+	write-perf-data --pipe --extra "46000000 0000 1000 03000000 00000000 $packets" -o etm.data "$TRACE"
+	refuses '--itrace=i1000il' pa-brstack - < <(cat etm.data)
 }
 
 @test "the other byte order is refused with the perf command that reads it" {

@@ -230,7 +230,7 @@ static void finish(void *context, struct profile *profile)
 static const struct advice advice[] = {
 	{"no-stack",
 	 "they have no branch stacks; record with 'perf record -j any,u' or pa-record, or count plain samples with pa-ip",
-	 "print stacks with 'perf script -F pid,brstack' (Arm SPE needs perf 6.14 and --itrace=bl)"},
+	 "print stacks with 'perf script -F pid,brstack' (for Arm SPE add --itrace=bl, or give the perf.data itself)"},
 	{"no-branch", "their stacks hold no whole branch; record with 'perf record -j any,u'",
 	 NULL},
 	{0},

@@ -62,7 +62,7 @@ static char **parse_options(struct perf2bolt *job, int argc, char **argv)
 		{0, "ps", "[FILE]", set_text, job, "the same"},
 		{0, "itrace", "ARG", cli_set_string, &job->itrace,
 		 "decode a hardware trace with perf script --itrace=ARG"},
-		{0, "spe", NULL, cli_set_flag, &job->is_spe, "decode Arm SPE, as --itrace=bl does"},
+		{0, "spe", NULL, cli_set_flag, &job->is_spe, "the recording is of Arm SPE"},
 		{0, "pid", "PID", settings_set_pid, &job->settings, "use only this process"},
 		{0, "max-samples", "N", cli_set_count, &selection->max_samples,
 		 "stop after N samples"},
@@ -185,8 +185,6 @@ static void settle_folding(struct perf2bolt *job)
 	const struct elf_file *file = &job->binary.file;
 	struct fold_settings *fold = &job->settings.fold;
 
-	if (job->is_spe && !job->itrace)
-		job->itrace = "bl";
 	if (job->is_text || job->is_preaggregated)
 		job->itrace = NULL;
 	if (job->is_preaggregated)
@@ -195,8 +193,8 @@ static void settle_folding(struct perf2bolt *job)
 		!job->is_plain && file->machine == EM_X86_64 && binary_bat_note(&job->binary);
 	fold->keep_kernel = !job->drops_interrupts || elf_is_kernel(file);
 	if (!job->is_plain && !job->is_preaggregated && job->loads != LOADS_UNWANTED)
-		job->reads_loads =
-			job->itrace ? job->loads == LOADS_WANTED : recordings_have_loads(job);
+		job->reads_loads = job->itrace || job->is_spe ? job->loads == LOADS_WANTED
+							      : recordings_have_loads(job);
 	if (!job->filters_loads)
 		warning("loads from the heap and stack are always left out");
 }

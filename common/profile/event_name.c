@@ -34,9 +34,10 @@ static bool mentions(struct span name, const char *word)
 
 bool event_is_load(struct span name)
 {
-	/* Intel's, AMD's, and what perf makes of Arm SPE. Its "memory" event repeats the others. */
+	/* Intel's, AMD's, and Arm SPE's. Of those that perf makes of that, "memory" repeats the
+	 * rest. */
 	return span_empty(name) || mentions(name, "load") || mentions(name, "ldlat") ||
-	       mentions(name, "ibs_op") || span_is(name, "memory");
+	       mentions(name, "ibs_op") || mentions(name, "arm_spe") || span_is(name, "memory");
 }
 
 void warn_of_unlike_events(const struct profile *profile)

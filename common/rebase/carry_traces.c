@@ -80,7 +80,9 @@ static void carry_departure(struct carrier *carrier, const struct trace *trace)
 
 static bool comes_from_return(const struct trace *trace)
 {
-	return trace->flow == FLOW_RETURN || trace->kind == KIND_RET ||
+	/* Arm SPE has only one kind for a return and an indirect call or jump. */
+	return trace->flow == FLOW_RETURN ||
+	       (trace->kind == KIND_RET && trace->flow == FLOW_INVALID) ||
 	       trace->kind == KIND_DECLARED_RET || trace->kind == KIND_RETURNED;
 }
 

@@ -107,10 +107,10 @@ fake() {
 	[[ $(pa-perf2bolt --dry-run -p perf.data -o out --ignore-interrupt-lbr=0 app) == 'pa-brstack --kernel '* ]]
 }
 
-@test "--spe and --itrace start perf script once" {
+@test "--itrace starts perf script once" {
 	build_program arm
 	fake perf "cat '$FIXTURES/arm/spe.txt'"
-	pa-perf2bolt --spe -p perf.data -o out arm
+	pa-perf2bolt --spe --itrace=bl -p perf.data -o out arm
 	holds out arm/spe.fdata
 	pa-perf2bolt --itrace=i100usle --parse-mem-profile -p perf.data -o out arm
 	same_as perf.log <<-END

@@ -11,6 +11,7 @@
 #include "base/names.h"
 #include "cli/cli.h"
 #include "format/input_formats.h"
+#include "spe-packets.h"
 
 /* perf's own numbers, and the kernel's newest. */
 enum {
@@ -18,16 +19,24 @@ enum {
 	RECORD_ATTR = 64,
 	RECORD_BUILD_ID = 67,
 	RECORD_FINISHED_ROUND = 68,
+	RECORD_AUXTRACE_INFO = 70,
+	RECORD_AUXTRACE = 71,
+	RECORD_TIME_CONV = 79,
 	RECORD_FEATURE = 80,
 	RECORD_COMPRESSED = 81,
 	RECORD_COMPRESSED2 = 83,
 	FEATURE_BUILD_IDS = 2,
+	FEATURE_CPUID = 9,
 	FEATURE_EVENT_NAMES = 12,
 	FEATURE_DIRECTORY = 24,
 	FEATURE_COMPRESSED = 27,
 	FEATURES = 64,
 	CONTEXT_DEFERRED = -640,
 	HEADER_SIZE = 104,
+	SPE_PMU_TYPE = 8,
+	TICK = 10, /* nanoseconds */
+	TICKS_AT_ZERO = 5000,
+	TIME_SLICE = 20000,
 	PAYLOAD_SOURCE_SIZE = 1001, /* odd, so that records straddle payloads */
 };
 
@@ -35,6 +44,24 @@ static bool as_pipe, as_directory, no_rounds, no_names, no_identifier, all_field
 	as_guest, group;
 static uint64_t cpus = 1, round_size = 64, compression, attr_size = sizeof(struct perf_event_attr),
 		branch_type = PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_ANY;
+static uint64_t chunk_size = 4096;
+
+/* How SPE's records get their threads. */
+static enum {
+	SPE_NONE,
+	SPE_CONTEXT,
+	SPE_SWITCHES,
+	SPE_TIMELESS,
+} spe;
+
+static void set_spe(void *target, const char *value)
+{
+	static const char *const names[] = {"none", "context", "switches", "timeless"};
+
+	(void)target;
+	spe = CLI_CHOOSE(value, names);
+}
+
 static const char *listing, *extra_hex = "";
 
 static const struct cli_option options[] = {
@@ -53,6 +80,9 @@ static const struct cli_option options[] = {
 	{0, "group", NULL, cli_set_flag, &group, "sample with a leader, as -e '{a,b}:S'"},
 	{0, "defer", NULL, cli_set_flag, &defer, "write call chains after their samples"},
 	{0, "guest", NULL, cli_set_flag, &as_guest, "repeat each sample as a guest's"},
+	{0, "spe", "MODE", set_spe, NULL,
+	 "each branch as an SPE record: context, switches or timeless"},
+	{0, "chunk", "N", cli_set_positive, &chunk_size, "SPE's bytes in each AUXTRACE record"},
 	{0, "killed", NULL, cli_set_flag, &killed, "leave the file unfinished"},
 	{0, "build-ids", "FILE", cli_set_string, &listing, "lines of an id and a path"},
 	{0, "extra", "HEX", cli_set_string, &extra_hex, "put these bytes before the records"},
@@ -63,7 +93,14 @@ static struct names event_names;
 static ARRAY(uint64_t) sample_types;
 static ARRAY(struct buffer) records; /* in time order */
 static struct buffer features[FEATURES];
-static uint64_t now;
+static uint64_t now, current_cpu;
+
+/* What one CPU's SPE has written. */
+static struct trace_buffer {
+	struct buffer bytes;
+	size_t drained;
+	int32_t pid, tid;
+} * traces;
 
 static void put(struct buffer *out, const void *bytes, size_t size)
 {
@@ -143,6 +180,8 @@ static void put_trailer(struct buffer *out, int32_t pid, int32_t tid, uint64_t t
 		put_word(out, id_of(0));
 		put_word(out, 0);
 	}
+	if (spe)
+		put_word(out, current_cpu);
 	if (!all_fields || !no_identifier)
 		put_word(out, id_of(0));
 	end_record(out, 0);
@@ -154,6 +193,9 @@ static uint64_t sample_type_for(const struct sample *sample)
 			PERF_SAMPLE_BRANCH_STACK |
 			(no_identifier ? PERF_SAMPLE_ID : PERF_SAMPLE_IDENTIFIER);
 
+	if (spe)
+		return PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU |
+		       PERF_SAMPLE_IDENTIFIER;
 	if (no_identifier && sample_types.count)
 		return sample_types.items[0];
 	if (all_fields && !sample_types.count)
@@ -280,6 +322,50 @@ static void add_sample(const struct batch *batch, const struct sample *sample, u
 	}
 }
 
+/* Threads move from CPU to CPU as time goes by. */
+static void add_spe_record(const struct sample *sample, struct spe_sample record)
+{
+	int32_t pid = sample->pid == PID_UNKNOWN ? sample->tid : sample->pid;
+	struct trace_buffer *trace =
+		&traces[current_cpu = ((uint32_t)sample->tid + now / TIME_SLICE) % cpus];
+
+	if (spe == SPE_SWITCHES && trace->tid != sample->tid) {
+		struct buffer *out =
+			new_record(PERF_RECORD_SWITCH_CPU_WIDE, PERF_RECORD_MISC_SWITCH_OUT);
+
+		put_pair(out, pid, sample->tid);
+		put_trailer(out, trace->pid, trace->tid, ++now);
+	}
+	trace->pid = pid;
+	trace->tid = sample->tid;
+	now += TICK - now % TICK;
+	record.tid = spe == SPE_SWITCHES ? PID_UNKNOWN : sample->tid;
+	record.ticks = spe == SPE_TIMELESS ? 0 : TICKS_AT_ZERO + now / TICK;
+	put_spe_record(&trace->bytes, &record);
+}
+
+static void add_spe_records(const struct batch *batch, const struct sample *sample)
+{
+	for (size_t i = sample->entry_count; i--;) {
+		const struct branch_entry *entry = &batch->entries.items[sample->first_entry + i];
+
+		if (entry->from)
+			add_spe_record(
+				sample,
+				(struct spe_sample){.ip = entry->from,
+						    .branch = entry,
+						    .previous_target = i + 1 < sample->entry_count
+									       ? entry[1].to
+									       : 0});
+	}
+	if (!sample->entry_count && sample->ip)
+		add_spe_record(sample,
+			       (struct spe_sample){.ip = sample->ip,
+						   .data = sample->data,
+						   .is_store = !span_empty(sample->event) &&
+							       span_find(sample->event, "store")});
+}
+
 static void put_id(struct buffer *out, const struct build_id *id)
 {
 	put(out, id->bytes, sizeof(id->bytes));
@@ -333,10 +419,11 @@ static void add_task(enum event_type type, const struct task_event *task)
 
 static void add_loss(uint64_t count)
 {
-	struct buffer *out = new_record(PERF_RECORD_LOST, 0);
+	struct buffer *out = new_record(spe ? PERF_RECORD_AUX : PERF_RECORD_LOST, 0);
 
 	put_word(out, id_of(0));
 	put_word(out, count);
+	put_word_if(out, spe, PERF_AUX_FLAG_TRUNCATED);
 	put_trailer(out, 0, 0, ++now);
 }
 
@@ -344,7 +431,9 @@ static void add_events(void *context, struct batch *batch, unsigned thread)
 {
 	(void)context, (void)thread;
 	ARRAY_EACH(event, batch->events) {
-		if (event->type == EVENT_SAMPLE) {
+		if (event->type == EVENT_SAMPLE && spe) {
+			add_spe_records(batch, &event->sample);
+		} else if (event->type == EVENT_SAMPLE) {
 			add_sample(batch, &event->sample, PERF_RECORD_MISC_USER);
 			if (as_guest)
 				add_sample(batch, &event->sample, PERF_RECORD_MISC_GUEST_USER);
@@ -365,13 +454,15 @@ static void read_text(const char *path)
 
 	input_open(&in, path);
 	recording_read(&in, input_format_of(&in, INPUT_AUTO, INPUT_SCRIPT),
-		       &(struct input_settings){0}, &(struct stages){.follow = add_events});
+		       &(struct input_settings){0},
+		       &(struct stages){.follow = add_events, .wants_data = spe});
 	input_release(&in);
 }
 
 static void put_attr(struct buffer *out, size_t event)
 {
 	struct perf_event_attr attr = {
+		.type = spe ? SPE_PMU_TYPE : PERF_TYPE_HARDWARE,
 		.size = (uint32_t)attr_size,
 		.config = event,
 		.sample_period = 1000,
@@ -432,6 +523,10 @@ static void make_features(void)
 		make_build_ids(&features[FEATURE_BUILD_IDS]);
 	if (!no_names)
 		make_event_names(&features[FEATURE_EVENT_NAMES]);
+	if (spe) {
+		put_half(&features[FEATURE_CPUID], 24);
+		put_padded(&features[FEATURE_CPUID], span_of("0x00000000410fd0c0"));
+	}
 	if (as_directory)
 		put_word(&features[FEATURE_DIRECTORY], 1);
 	if (compression) /* version, zstd, level, ratio, buffer size */
@@ -476,6 +571,42 @@ static void drain_cpu(struct sink *sink, size_t *next, size_t end)
 	buffer_release(&plain);
 }
 
+static void start_spe(struct buffer *out)
+{
+	size_t start = begin_record(out, RECORD_TIME_CONV, 0);
+
+	put(out,
+	    (uint64_t[]){3, TICK << 3, -(uint64_t)(TICK * TICKS_AT_ZERO), 0, UINT64_MAX >> 8,
+			 0x0101},
+	    48);
+	end_record(out, start);
+	start = begin_record(out, RECORD_AUXTRACE_INFO, 0);
+	put(out, (uint64_t[]){4, SPE_PMU_TYPE, true}, 24);
+	end_record(out, start);
+}
+
+/* One chunk from each CPU, however old or new that is. False if none has any left. */
+static bool drain_traces(struct buffer *out)
+{
+	size_t before = out->count;
+
+	for (uint32_t cpu = 0; cpu < cpus; cpu++) {
+		struct trace_buffer *trace = &traces[cpu];
+		size_t size = MIN(chunk_size, trace->bytes.count - trace->drained);
+
+		if (!size)
+			continue;
+		size_t start = begin_record(out, RECORD_AUXTRACE, 0);
+
+		put(out, (uint64_t[]){size, trace->drained, now + start}, 24);
+		put(out, (uint32_t[]){cpu, UINT32_MAX, cpu, 0}, 16);
+		end_record(out, start);
+		put(out, trace->bytes.items + trace->drained, size);
+		trace->drained += size;
+	}
+	return out->count > before;
+}
+
 /* Recording goes on while perf drains, so each CPU's buffer reaches further than the one before. */
 static void drain_all(struct sink *sinks)
 {
@@ -487,10 +618,13 @@ static void drain_all(struct sink *sinks)
 		for (size_t cpu = 0; cpu < cpus; cpu++)
 			drain_cpu(&sinks[as_directory ? cpu + 1 : 0], &next[cpu],
 				  start + round_size + cpu * round_size / cpus);
+		drain_traces(&sinks->bytes);
 		if (!no_rounds && !as_directory)
 			end_record(&sinks->bytes,
 				   begin_record(&sinks->bytes, RECORD_FINISHED_ROUND, 0));
 	}
+	while (drain_traces(&sinks->bytes))
+		continue;
 	free(next);
 }
 
@@ -591,12 +725,15 @@ int main(int argc, char **argv)
 
 	if (!cpus || !round_size || attr_size < PERF_ATTR_SIZE_VER2)
 		die_usage("--cpus, --round or --attr-size is too small");
+	traces = xcalloc(cpus, sizeof(*traces));
 	read_text(operands[0] ? operands[0] : "-");
 	if (!sample_types.count)
-		event_of(&(struct sample){0});
+		event_of(&(struct sample){.event = span_of(spe ? "arm_spe_0//" : "")});
 	make_features();
 	sinks = xcalloc(cpus + 1, sizeof(*sinks));
 	put_extra(&sinks->bytes);
+	if (spe)
+		start_spe(&sinks->bytes);
 	if (as_directory) { /* with no record at all, the first file would look unfinished */
 		end_record(&sinks->bytes, begin_record(&sinks->bytes, RECORD_FINISHED_ROUND, 0));
 		mkdir(path, 0777);

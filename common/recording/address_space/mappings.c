@@ -242,7 +242,7 @@ void mappings_end(struct mappings *mappings)
 {
 	if (mappings->disputed_path)
 		warning("%s was mapped where another file had been, and without their order the samples "
-			"there cannot be placed; print mappings and samples in one run of perf script",
+			"there cannot be placed; print mappings and samples in one run of perf script, or record Arm SPE with timestamps",
 			printable(mappings->disputed_path));
 	if (mappings->tasks.retire) {
 		mappings->tasks.retire(mappings->tasks.retire_context, -1, mappings->kernel);

@@ -2,6 +2,8 @@
 
 #include <sys/mman.h>
 
+#include "recording/perf_data/spe.h"
+
 /* Bit numbers in the third word of a branch. */
 enum {
 	BRANCH_PREDICTION = 0,	   /* two bits: mispredicted, predicted */
@@ -18,6 +20,8 @@ enum {
 	SPECULATION_WRONG_PATH = 1,
 	PREFETCH_DISTANCE = 1024,
 };
+
+#define IDLE_TASK_NAME "swapper" /* which no record gives */
 
 #define UNUSUAL_FLAGS                                                             \
 	(UINT64_C(15) << BRANCH_EXTENDED_TYPE | UINT64_C(1) << BRANCH_NOT_TAKEN | \
@@ -79,8 +83,8 @@ static void add_sample(struct batch *batch, const struct perf_attr *attr,
 	if (type & FIELD_TID) {
 		sample->pid = fields->task.pid;
 		sample->tid = fields->task.tid;
-		if (!sample->tid) /* no record names the idle task */
-			sample->comm = span_of("swapper");
+		if (!sample->tid)
+			sample->comm = span_of(IDLE_TASK_NAME);
 	}
 	sample->flags = (type & FIELD_TIME ? SAMPLE_HAS_TIME : 0) |
 			(type & FIELD_IP ? SAMPLE_HAS_IP : 0) |
@@ -121,6 +125,49 @@ static bool decode_sample(const struct perf_events *events, const struct perf_re
 		if (version)
 			add_sample(batch, &event->attr, &fields, events->versions[version]->name);
 	}
+	return true;
+}
+
+/* The previous target is an entry with no source, as in perf's text. */
+static void add_spe_sample(struct batch *batch, struct span body)
+{
+	struct sample *sample = batch_start_sample(batch);
+	struct spe_record record;
+
+	memcpy(&record, body.at, sizeof(record));
+	sample->pid = record.pid;
+	sample->tid = record.tid;
+	sample->flags = SAMPLE_HAS_IP | (record.time ? SAMPLE_HAS_TIME : 0) |
+			(record.flags & SPE_LOAD ? SAMPLE_HAS_DATA : 0);
+	sample->time = record.time;
+	sample->ip = record.ip;
+	sample->data = record.flags & SPE_LOAD ? record.data : 0;
+	sample->period = 1;
+	sample->event = span_of(SPE_EVENT_NAME);
+	if (!record.tid)
+		sample->comm = span_of(IDLE_TASK_NAME);
+	if (record.flags & SPE_BRANCH)
+		*ARRAY_PUSH(batch->entries) =
+			(struct branch_entry){.from = record.ip,
+					      .to = record.target,
+					      .kind = (uint8_t)record.kind,
+					      .mispredicted = record.flags & SPE_MISPREDICTED};
+	if (record.flags & SPE_BRANCH && record.previous_target)
+		*ARRAY_PUSH(batch->entries) = (struct branch_entry){.to = record.previous_target};
+	batch_end_sample(batch, sample);
+}
+
+/* The kernel's note on a stretch of the trace: its place, its size and what went wrong. */
+static bool decode_aux(const struct perf_record *record, struct batch *batch,
+		       struct decoded_counts *counts)
+{
+	struct span body = record->body;
+	uint64_t flags;
+
+	if (!bytes_skip(&body, 2, WORD) || !BYTES_TAKE(&body, &flags))
+		return false;
+	counts->spe_gaps += !!(flags & (AUX_TRUNCATED | AUX_PARTIAL));
+	batch_tally(batch, "spe.collisions", !!(flags & AUX_COLLISION));
 	return true;
 }
 
@@ -233,7 +280,7 @@ static bool decode_loss(const struct perf_record *record, struct batch *batch)
 
 /* False if the record is too short for its type, or names an event that the file lacks. */
 static bool decode_record(const struct perf_events *events, const struct perf_record *record,
-			  struct batch *batch)
+			  struct batch *batch, struct decoded_counts *counts)
 {
 	if (stamped_type(record) == PERF_SAMPLE)
 		return decode_sample(events, record, batch);
@@ -253,6 +300,14 @@ static bool decode_record(const struct perf_events *events, const struct perf_re
 		return decode_fork_or_exit(record, batch);
 	case PERF_BUILD_ID:
 		return decode_build_id(record, batch);
+	case PERF_AUX:
+		return decode_aux(record, batch, counts);
+	case PERF_SPE:
+		add_spe_sample(batch, record->body);
+		return true;
+	case PERF_UNORDERED:
+		batch_add(batch, EVENT_UNORDERED);
+		return true;
 	default:
 		return true;
 	}
@@ -267,7 +322,8 @@ struct decoded_counts perf_decode(const struct perf_events *events, struct batch
 	while (perf_record_take(&rest, &record)) {
 		counts.records += record.type != PERF_FINISHED_ROUND;
 		counts.samples += stamped_type(&record) == PERF_SAMPLE;
-		counts.bad_records += !decode_record(events, &record, batch);
+		if (!decode_record(events, &record, batch, &counts))
+			counts.bad_records++;
 	}
 	return counts;
 }

@@ -6,6 +6,7 @@
 
 struct decoded_counts {
 	uint64_t records, bad_records, samples;
+	uint64_t spe_gaps;
 };
 
 /* Decodes the batch's bytes, whose samples are stamped. Safe on any thread. */

@@ -5,7 +5,6 @@
 enum {
 	FIRST_ATTR_SIZE = 64, /* what a size of 0 stands for */
 	UPDATE_NAME = 2,
-	TRACE_ARM_SPE = 4,
 	/* Threads come and go, so their counters' last values are forgotten now and then. */
 	COUNTER_VALUE_LIMIT = 1 << 18,
 };
@@ -100,11 +99,9 @@ static void learn_update(struct perf_events *events, struct span body)
 
 void perf_events_refuse_trace(const struct perf_events *events)
 {
-	bool is_spe = events->trace_kind == TRACE_ARM_SPE;
-
-	die("%s: holds %s, which only perf can decode; pipe in: " PERF_SCRIPT_ADVICE " --itrace=%s",
-	    events->file_name, is_spe ? "Arm SPE packets" : "a raw hardware trace",
-	    is_spe ? "bl" : "i1000il");
+	die("%s: holds a raw hardware trace, which only perf can decode; pipe in: " PERF_SCRIPT_ADVICE
+	    " --itrace=i1000il",
+	    events->file_name);
 }
 
 void perf_events_learn(struct perf_events *events, const struct perf_record *record)
@@ -126,8 +123,13 @@ void perf_events_learn(struct perf_events *events, const struct perf_record *rec
 	case PERF_AUXTRACE_INFO:
 		BYTES_TAKE(&body, &events->trace_kind);
 		break;
+	case PERF_TIME_CONV: /* which has grown */
+		memcpy(&events->clock, body.at, MIN(sizeof(events->clock), span_length(body)));
+		break;
 	case PERF_AUXTRACE:
-		perf_events_refuse_trace(events);
+		if (events->trace_kind != TRACE_ARM_SPE)
+			perf_events_refuse_trace(events);
+		break;
 	default:
 		break;
 	}
@@ -204,6 +206,33 @@ uint16_t perf_events_find(const struct perf_events *events, const struct perf_re
 	return version || record->type == PERF_SAMPLE ? version : first;
 }
 
+/* Without sample_id_all, mappings have no times, so sorting would part them from samples. */
+static bool has_times(const struct perf_attr *attr)
+{
+	return attr->sample_type & FIELD_TIME && attr_flag(attr, ATTR_SAMPLE_ID_ALL);
+}
+
+bool perf_events_have_times(const struct perf_events *events)
+{
+	ARRAY_EACH(version, events->latest)
+		if (has_times(&events->versions[*version]->attr))
+			return true;
+	return false;
+}
+
+bool perf_events_origin(const struct perf_events *events, uint16_t version,
+			const struct perf_record *record, struct perf_origin *origin)
+{
+	const uint32_t after_task =
+		FIELD_TIME | FIELD_ID | FIELD_STREAM_ID | FIELD_CPU | FIELD_IDENTIFIER;
+	uint64_t type = version ? events->versions[version]->attr.sample_type : 0;
+	uint64_t task = word_from_end(record->body, size_of_fields(type, after_task));
+
+	memcpy(&origin->task, &task, sizeof(task));
+	origin->cpu = (uint32_t)word_from_end(record->body, size_of_fields(type, FIELD_IDENTIFIER));
+	return type & FIELD_TID && type & FIELD_CPU;
+}
+
 uint64_t perf_events_time(const struct perf_events *events, uint16_t version,
 			  const struct perf_record *record)
 {
@@ -212,11 +241,9 @@ uint64_t perf_events_time(const struct perf_events *events, uint16_t version,
 	const struct perf_attr *attr = &events->versions[version]->attr;
 	uint64_t type = attr->sample_type, time;
 
-	/* Without sample_id_all, mappings have no times, so sorting would part them from samples.
-	 */
-	if (!(type & FIELD_TIME) || !attr_flag(attr, ATTR_SAMPLE_ID_ALL))
+	if (!has_times(attr))
 		return 0;
-	if (record->type == PERF_SAMPLE)
+	if (stamped_type(record) == PERF_SAMPLE)
 		time = word_from_start(
 			record->body,
 			size_of_fields(type, FIELD_IDENTIFIER | FIELD_IP | FIELD_TID));

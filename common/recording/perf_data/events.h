@@ -15,6 +15,21 @@ struct perf_event {
 	struct span name;
 };
 
+/* From TIME_CONV: how the hardware's counter becomes perf's nanoseconds. Zeroed, it gives 0. */
+struct perf_clock {
+	uint64_t shift, multiplier, zero;
+	uint64_t recent_ticks, mask; /* for a counter of under 64 bits */
+	uint8_t has_zero, is_short;
+};
+
+static inline uint64_t perf_clock_time(const struct perf_clock *clock, uint64_t ticks)
+{
+	if (clock->is_short)
+		ticks = clock->recent_ticks + ((ticks - clock->recent_ticks) & clock->mask);
+	return clock->zero +
+	       (uint64_t)((unsigned __int128)ticks * clock->multiplier >> (clock->shift & 63));
+}
+
 struct perf_events {
 	const char *file_name;
 	/* Numbered from 1. A pipe can rename an event at any time, which makes a new version. */
@@ -25,12 +40,13 @@ struct perf_events {
 	struct map counter_values;
 	bool has_call_stacks, has_filtered_stacks, has_deferred_chains;
 	uint32_t trace_kind; /* from AUXTRACE_INFO, or 0 */
+	struct perf_clock clock;
 };
 
 void perf_events_add(struct perf_events *events, struct span attr, struct span ids);
 /* Takes the body of the feature that names the events. */
 void perf_events_name_all(struct perf_events *events, struct span feature);
-/* Takes one of perf's own records. Dies at a raw hardware trace. */
+/* Takes one of perf's own records. Dies at a hardware trace other than Arm SPE. */
 void perf_events_learn(struct perf_events *events, const struct perf_record *record);
 noreturn void perf_events_refuse_trace(const struct perf_events *events);
 void perf_events_release(struct perf_events *events);
@@ -40,6 +56,20 @@ uint16_t perf_events_find(const struct perf_events *events, const struct perf_re
 /* When the record was written, or 0 if it does not say. */
 uint64_t perf_events_time(const struct perf_events *events, uint16_t version,
 			  const struct perf_record *record);
+
+bool perf_events_have_times(const struct perf_events *events);
+
+/* Where a record other than a sample was written. */
+struct perf_origin {
+	struct {
+		int32_t pid, tid;
+	} task;
+	uint32_t cpu;
+};
+
+/* False if it does not say. */
+bool perf_events_origin(const struct perf_events *events, uint16_t version,
+			const struct perf_record *record, struct perf_origin *origin);
 
 /*
  * Writes into a sample which events it counts for, so that it can be decoded on any thread without

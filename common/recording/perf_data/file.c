@@ -5,13 +5,12 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "base/io/output.h"
 #include "recording/readers.h"
 
 enum {
 	PIPE_HEADER_SIZE = 16,
 	SECTION_LIMIT = 256 << 20,
-	SPOOL_STEP = 1 << 20,
+	TAIL_STEP = 1 << 20,
 	/* perf can leave behind the start of a feature that it failed to write. */
 	STRAY_BYTES_LIMIT = 64,
 };
@@ -84,20 +83,6 @@ static void add_thread_files(struct perf_file *file, const struct input *directo
 
 		add_extent(file, member)->unfinished = file->extents.items[0].unfinished;
 	}
-}
-
-/* A file's names and build ids come last, so one that arrives through a pipe is saved first. */
-static void spool(struct perf_file *file, struct perf_extent *extent)
-{
-	file->spool = scratch_open();
-	while (perf_extent_read(extent, 0, SPOOL_STEP, &file->section)) {
-		extent->file_size += file->section.count;
-		output_drain(file->spool, &file->section);
-	}
-	if (fflush(file->spool))
-		die_system("%s: cannot save the input in a temporary file: %m", extent->name);
-	extent->pipe = NULL;
-	extent->fd = fileno(file->spool);
 }
 
 static bool read_section(const struct perf_file *file, struct perf_section section,
@@ -193,8 +178,8 @@ static void check_tail(struct perf_file *file)
 	bool is_padding = true;
 
 	for (uint64_t at = file->claimed_size; is_padding && at < extent->file_size;
-	     at += SPOOL_STEP) {
-		read_section(file, (struct perf_section){at, SPOOL_STEP}, &file->section);
+	     at += TAIL_STEP) {
+		read_section(file, (struct perf_section){at, TAIL_STEP}, &file->section);
 		const char *magic = span_find(buffer_span(&file->section), PERF_MAGIC);
 
 		if (magic)
@@ -218,8 +203,10 @@ static void read_file_mode(struct perf_file *file, const struct file_header *hea
 	if (header->features[0] >> FEATURE_DIRECTORY & 1 && !file->members.count)
 		die("%s: only the first part of a 'perf record --threads' recording; name its directory",
 		    extent->name);
+	/* A file's names and build ids come last, so one that arrives through a pipe is saved
+	 * first. */
 	if (extent->pipe)
-		spool(file, extent);
+		file->spool = perf_extent_spool(extent, span_of(""));
 	read_attrs(file, header, events);
 	if (header->data.offset > INT64_MAX || header->data.size > INT64_MAX)
 		die("%s: damaged: the header gives the records an impossible place", extent->name);

@@ -20,7 +20,11 @@ enum perf_record_type {
 	PERF_FORK = 7,
 	PERF_SAMPLE = 9,
 	PERF_MMAP2 = 10,
+	PERF_AUX = 11,
+	PERF_ITRACE_START = 12,
 	PERF_LOST_SAMPLES = 13,
+	PERF_SWITCH = 14,
+	PERF_SWITCH_CPU_WIDE = 15,
 	PERF_DEFERRED_CHAIN = 22,
 	PERF_ATTR = 64, /* from here on, records are perf's own and have no time */
 	PERF_TRACING_DATA = 66,
@@ -29,9 +33,15 @@ enum perf_record_type {
 	PERF_AUXTRACE_INFO = 70,
 	PERF_AUXTRACE = 71,
 	PERF_EVENT_UPDATE = 78,
+	PERF_TIME_CONV = 79,
 	PERF_FEATURE = 80,
 	PERF_COMPRESSED = 81,
 	PERF_COMPRESSED2 = 83,
+	PERF_IGNORED = 0xfeff,
+	/* Ours, which no file can bring: a struct spe_record, and the sign of an EVENT_UNORDERED.
+	 */
+	PERF_SPE = 0xff00,
+	PERF_UNORDERED,
 };
 
 /* A record's `misc`. The high bits mean different things in different types. */
@@ -43,9 +53,22 @@ enum {
 	MISC_MMAP_DATA = 1 << 13,
 	MISC_COMM_EXEC = 1 << 13,
 	MISC_FORK_MADE_UP = 1 << 13,
+	MISC_SWITCH_OUT = 1 << 13,
 	MISC_MMAP_BUILD_ID = 1 << 14,
 	MISC_BUILD_ID_SIZE = 1 << 15,
 	MISC_LOST_TO_FILTER = 1 << 15,
+};
+
+/* The flags of an AUX record. */
+enum {
+	AUX_TRUNCATED = 1 << 0,
+	AUX_PARTIAL = 1 << 2,
+	AUX_COLLISION = 1 << 3,
+};
+
+/* What an AUXTRACE_INFO record starts with. */
+enum {
+	TRACE_ARM_SPE = 4
 };
 
 /* sample_type */

@@ -67,7 +67,7 @@ static void index_extent(struct perf_index *index, const struct perf_extent *ext
 	while (perf_stream_read(stream, &index->bytes)) {
 		struct indexed_block block = {
 			.first = {earliest_time(buffer_span(&index->bytes), events),
-				  index->blocks.count},
+				  index->first_number + index->blocks.count},
 			.extent = extent,
 			.offset = stream->block_offset,
 			.size = index->bytes.count,
@@ -76,6 +76,9 @@ static void index_extent(struct perf_index *index, const struct perf_extent *ext
 		if (stream->block_was_compressed)
 			save_unpacked(index, &block);
 		*ARRAY_PUSH(index->blocks) = block;
+		stream->chunk.extent = extent;
+		if (stream->chunk.size && span_empty(stream->packed_left) && !stream->zstd_has_more)
+			*ARRAY_PUSH(index->chunks) = stream->chunk;
 	}
 	perf_stream_release(stream);
 }
@@ -102,6 +105,7 @@ void perf_index_release(struct perf_index *index)
 	if (index->unpacked)
 		fclose(index->unpacked);
 	ARRAY_RELEASE(index->blocks);
+	ARRAY_RELEASE(index->chunks);
 	perf_stream_release(&index->stream);
 	buffer_release(&index->bytes);
 }

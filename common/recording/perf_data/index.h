@@ -27,7 +27,9 @@ struct indexed_block {
 
 /* It starts zeroed. */
 struct perf_index {
+	uint64_t first_number; /* of its blocks, if others were read before them */
 	ARRAY(struct indexed_block) blocks;
+	ARRAY(struct aux_chunk) chunks;
 	struct perf_stream stream;
 	struct buffer bytes;
 	FILE *unpacked; /* compressed blocks cannot be read out of turn, so they wait here */

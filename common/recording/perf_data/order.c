@@ -72,8 +72,8 @@ static bool admit(struct perf_order *order, const struct perf_record *record, ui
 			perf_events_stamp(order->events, version, record);
 		return true;
 	}
-	if (record->type > UINT16_MAX) /* it could pass for a stamped sample */
-		memset((char *)record->whole.at, 0, sizeof(record->type));
+	if (record->type >= PERF_SPE) /* it could pass for one of ours, or for a stamped sample */
+		memcpy((char *)record->whole.at, &(uint32_t){PERF_IGNORED}, sizeof(record->type));
 	else if (!order->is_indexed && record->type == PERF_FINISHED_ROUND)
 		finish_round(order);
 	else if (!order->is_indexed)
@@ -125,6 +125,20 @@ static bool read_block(struct perf_order *order, struct held_block *block)
 	return true;
 }
 
+/* Round markers say nothing of when SPE's chunks were recorded; see spe.h. */
+static void index_the_rest(struct perf_order *order)
+{
+	order->rest = order->stream.extent;
+	order->rest.start = order->rest.pipe ? 0 : order->stream.offset;
+	if (order->rest.pipe)
+		order->spool = perf_extent_spool(&order->rest, buffer_span(&order->stream.carry));
+	order->is_indexed = true;
+	order->window = FULL_WINDOW;
+	order->index.first_number = order->blocks_read;
+	order->blocks_read = 0;
+	perf_index_build(&order->index, &order->rest, 1, order->events);
+}
+
 static void hold_another_block(struct perf_order *order)
 {
 	if (!order->spare.count)
@@ -136,6 +150,8 @@ static void hold_another_block(struct perf_order *order)
 		return;
 	}
 	list_records(order, block);
+	if (!order->is_indexed && order->events->trace_kind == TRACE_ARM_SPE)
+		index_the_rest(order);
 	if (!block->records.count)
 		return;
 	order->spare.count--;
@@ -238,4 +254,6 @@ void perf_order_release(struct perf_order *order)
 	ARRAY_RELEASE(order->heap);
 	perf_stream_release(&order->stream);
 	perf_index_release(&order->index);
+	if (order->spool)
+		fclose(order->spool);
 }

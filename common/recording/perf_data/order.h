@@ -14,6 +14,8 @@ struct perf_order {
 	struct perf_index index;   /* or from here */
 	bool is_indexed, at_end;
 	uint64_t blocks_read;
+	struct perf_extent rest; /* what is indexed, if the stream was given up */
+	FILE *spool;		 /* for that, if it was a pipe */
 
 	struct heap heap; /* of held blocks, by the moment of each one's next record */
 	ARRAY(struct held_block *) spare;

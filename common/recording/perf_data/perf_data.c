@@ -1,4 +1,4 @@
-/* Joins the stages: file -> stream (or index) -> order -> deferred -> decode. */
+/* Joins the stages: file -> stream (or index) -> order -> SPE -> deferred -> decode. */
 #include "recording/readers.h"
 
 #include <inttypes.h>
@@ -6,7 +6,7 @@
 #include "recording/perf_data/decode.h"
 #include "recording/perf_data/deferred.h"
 #include "recording/perf_data/file.h"
-#include "recording/perf_data/order.h"
+#include "recording/perf_data/spe.h"
 
 struct perf_data {
 	struct event_source source;
@@ -14,10 +14,23 @@ struct perf_data {
 	bool strict, is_open;
 	struct perf_file file;
 	struct perf_order order;
+	struct perf_spe spe;
 	struct perf_deferred deferred;
 	struct decoded_counts counts;
 	struct perf_events events;
 };
+
+static bool next_records(struct perf_data *data, struct buffer *records)
+{
+	if (!data->spe.has_started) {
+		bool has_more = perf_order_next(&data->order, records);
+
+		if (data->events.trace_kind != TRACE_ARM_SPE)
+			return has_more;
+		perf_spe_start(&data->spe, &data->order, records);
+	}
+	return perf_spe_next(&data->spe, &data->order, records);
+}
 
 static bool fetch(struct event_source *source, struct batch *batch)
 {
@@ -31,7 +44,7 @@ static bool fetch(struct event_source *source, struct batch *batch)
 		buffer_put_span(&batch->bytes, buffer_span(&data->file.build_ids));
 		return true;
 	}
-	if (!perf_order_next(&data->order, &batch->bytes))
+	if (!next_records(data, &batch->bytes))
 		return perf_deferred_flush(&data->deferred, &batch->bytes);
 	if (data->events.has_deferred_chains)
 		perf_deferred_join(&data->deferred, &data->events, &batch->bytes);
@@ -53,6 +66,7 @@ static void review(struct event_source *source, struct batch *batch)
 	sum->records += counts->records;
 	sum->bad_records += counts->bad_records;
 	sum->samples += counts->samples;
+	sum->spe_gaps += counts->spe_gaps;
 }
 
 static void warn_unless_strict(const struct perf_data *data, const char *problem,
@@ -87,17 +101,36 @@ static void check_tail(const struct perf_data *data, struct batch *batch)
 	batch_tally(batch, "bytes.stray", data->file.stray_bytes);
 }
 
-static void check_records(const struct perf_data *data, struct batch *batch)
+/* `what` is "record" or "SPE record". */
+static void check_damage(const struct perf_data *data, const char *what, uint64_t bad, uint64_t all)
 {
-	uint64_t bad = data->counts.bad_records, all = data->counts.records;
-
 	if (!bad)
 		return;
 	if (data->strict || too_many_are_broken(bad, all))
-		die("%s: damaged: %" PRIu64 " of %" PRIu64 " records cannot be read",
-		    data->in->name, bad, all);
-	warning("%s: skipped %" PRIu64 " damaged record%s", data->in->name, bad, plural(bad));
-	batch_tally(batch, "records.bad", bad);
+		die("%s: damaged: %" PRIu64 " of %" PRIu64 " %ss cannot be read", data->in->name,
+		    bad, all, what);
+	warning("%s: skipped %" PRIu64 " damaged %s%s", data->in->name, bad, what, plural(bad));
+}
+
+static void check_records(const struct perf_data *data, struct batch *batch)
+{
+	check_damage(data, "record", data->counts.bad_records, data->counts.records);
+	batch_tally(batch, "records.bad", data->counts.bad_records);
+}
+
+static void check_spe(const struct perf_data *data, struct batch *batch)
+{
+	const struct perf_spe *spe = &data->spe;
+	uint64_t gaps = data->counts.spe_gaps;
+
+	check_damage(data, "SPE record", spe->damaged, spe->damaged + spe->records);
+	if (gaps)
+		warning("%s: SPE lost %" PRIu64
+			" stretch%s; record with a larger -m,SIZE or a longer period",
+			data->in->name, gaps, gaps == 1 ? "" : "es");
+	batch_tally(batch, "spe.damaged", spe->damaged);
+	batch_tally(batch, "spe.lost", gaps);
+	batch_tally(batch, "spe.not-retired", spe->not_retired);
 }
 
 static void check_order(const struct perf_data *data, struct batch *batch)
@@ -112,7 +145,7 @@ static void check_order(const struct perf_data *data, struct batch *batch)
 
 static void check_events(const struct perf_data *data)
 {
-	if (data->events.trace_kind && !data->counts.samples)
+	if (data->events.trace_kind && !data->spe.has_started && !data->counts.samples)
 		perf_events_refuse_trace(&data->events);
 	if (data->events.has_call_stacks)
 		warning("%s: ignored its branch stacks, which hold calls ('-j stack' or "
@@ -131,6 +164,8 @@ static void finish(struct event_source *source, struct batch *batch)
 	check_whole(data, batch);
 	check_tail(data, batch);
 	check_records(data, batch);
+	if (data->spe.has_started)
+		check_spe(data, batch);
 	check_order(data, batch);
 	check_events(data);
 }
@@ -140,6 +175,7 @@ static void release(struct event_source *source)
 	struct perf_data *data = (struct perf_data *)source;
 
 	perf_deferred_release(&data->deferred);
+	perf_spe_release(&data->spe);
 	perf_order_release(&data->order);
 	perf_file_release(&data->file);
 	perf_events_release(&data->events);

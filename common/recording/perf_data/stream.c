@@ -4,8 +4,14 @@
 #include <unistd.h>
 #include <zstd.h>
 
+#include "base/io/output.h"
 #include "recording/perf_data/format.h"
 #include "recording/source.h"
+
+enum {
+	SPOOL_STEP = 1 << 20,
+	READ_AFTER_CHUNK = 4096, /* since another may come soon, whose bytes are not wanted yet */
+};
 
 size_t perf_extent_read(const struct perf_extent *extent, uint64_t offset, size_t size,
 			struct buffer *bytes)
@@ -26,6 +32,24 @@ size_t perf_extent_read(const struct perf_extent *extent, uint64_t offset, size_
 	}
 	bytes->count += done;
 	return done;
+}
+
+FILE *perf_extent_spool(struct perf_extent *extent, struct span start)
+{
+	FILE *spool = scratch_open();
+	struct buffer bytes = {0};
+
+	buffer_put_span(&bytes, start);
+	do {
+		extent->file_size += bytes.count;
+		output_drain(spool, &bytes);
+	} while (perf_extent_read(extent, 0, SPOOL_STEP, &bytes));
+	buffer_release(&bytes);
+	if (fflush(spool))
+		die_system("%s: cannot save the input in a temporary file: %m", extent->name);
+	extent->pipe = NULL;
+	extent->fd = fileno(spool);
+	return spool;
 }
 
 void perf_extent_refuse_joined(const struct perf_extent *extent, uint64_t offset)
@@ -70,6 +94,40 @@ static void skip_tracing_data(struct perf_stream *stream, struct span record_bod
 	}
 }
 
+/* A pipe has been saved by the time that its chunks matter, so it ends at one. */
+static void skip_chunk(struct perf_stream *stream, struct span record_body)
+{
+	const struct perf_extent *extent = &stream->extent;
+	uint64_t end = MIN(extent->end, extent->file_size);
+	struct {
+		uint64_t size, position, reference;
+		uint32_t buffer;
+		int32_t tid, cpu, spare;
+	} head;
+
+	if (extent->pipe || !BYTES_TAKE(&record_body, &head)) {
+		stop(stream, true);
+		return;
+	}
+	stream->chunk = (struct aux_chunk){.offset = stream->offset,
+					   .size = MIN(head.size, end - MIN(end, stream->offset)),
+					   .position = head.position,
+					   .buffer = head.buffer,
+					   .tid = head.tid,
+					   .cpu = head.cpu};
+	stream->offset += stream->chunk.size;
+	stream->carry.count = 0;
+	if (stream->chunk.size < head.size)
+		stop(stream, true);
+}
+
+/* What follows the first two is no record, and after the third the file may be read another way. */
+static bool ends_block(const struct perf_record *record)
+{
+	return record->type == PERF_TRACING_DATA || record->type == PERF_AUXTRACE ||
+	       record->type == PERF_AUXTRACE_INFO;
+}
+
 static bool starts_with_bad_size(struct span bytes)
 {
 	struct perf_record_header header;
@@ -89,9 +147,8 @@ static bool keep_whole_records(struct perf_stream *stream, struct buffer *block)
 	struct perf_record record = {0};
 
 	stream->block_was_compressed = false;
-	/* What follows these two is no record. */
-	while (record.type != PERF_TRACING_DATA && record.type != PERF_AUXTRACE &&
-	       !span_starts(rest, PERF_MAGIC) && perf_record_take(&rest, &record))
+	while (!ends_block(&record) && !span_starts(rest, PERF_MAGIC) &&
+	       perf_record_take(&rest, &record))
 		stream->block_was_compressed |= is_compressed(&record);
 	if (rest.at == block->items)
 		return false;
@@ -102,15 +159,16 @@ static bool keep_whole_records(struct perf_stream *stream, struct buffer *block)
 	if (record.type == PERF_TRACING_DATA)
 		skip_tracing_data(stream, record.body);
 	if (record.type == PERF_AUXTRACE)
-		stop(stream, false);
+		skip_chunk(stream, record.body);
 	return true;
 }
 
 bool perf_stream_read_packed(struct perf_stream *stream, struct buffer *block)
 {
 	const struct perf_extent *extent = &stream->extent;
-	size_t size = batch_size();
+	size_t size = stream->chunk.size ? MIN(batch_size(), READ_AFTER_CHUNK) : batch_size();
 
+	stream->chunk.size = 0;
 	if (stream->at_end)
 		return false;
 	stream->offset = MAX(stream->offset, extent->start);

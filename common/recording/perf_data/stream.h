@@ -1,6 +1,8 @@
 /* The records of one perf.data file or pipe, as they were written, in blocks of whole records. */
 #pragma once
 
+#include <stdio.h>
+
 #include "base/io/input.h"
 
 #define PERF_SCRIPT_ADVICE                                                    \
@@ -17,6 +19,15 @@ struct perf_extent {
 	bool unfinished;     /* the recorder was killed, so rubbish may follow the records */
 };
 
+/* A stretch of a hardware trace, which follows its AUXTRACE record. */
+struct aux_chunk {
+	const struct perf_extent *extent;
+	uint64_t offset, size;
+	uint64_t position; /* in all that its buffer has held */
+	uint32_t buffer;
+	int32_t tid, cpu;
+};
+
 struct perf_stream {
 	struct perf_extent extent;
 	uint64_t offset; /* of the first byte that no block has had */
@@ -25,6 +36,8 @@ struct perf_stream {
 	/* The last block stands in the file at `block_offset`, unless it was compressed. */
 	uint64_t block_offset;
 	bool block_was_compressed;
+	struct aux_chunk
+		chunk; /* that followed the last block, if its size is not 0; with no extent */
 
 	struct ZSTD_DCtx_s *zstd;
 	struct buffer packed;	 /* a block with compressed records in it */
@@ -44,5 +57,7 @@ void perf_stream_release(struct perf_stream *stream);
 /* Adds up to `size` bytes from `offset` to `bytes`, and returns how many the file had. */
 size_t perf_extent_read(const struct perf_extent *extent, uint64_t offset, size_t size,
 			struct buffer *bytes);
+/* Saves `start` and the rest of the pipe in the file that it returns, which the extent then is. */
+FILE *perf_extent_spool(struct perf_extent *extent, struct span start);
 /* For a second recording that starts at `offset`, as after cat. */
 noreturn void perf_extent_refuse_joined(const struct perf_extent *extent, uint64_t offset);
