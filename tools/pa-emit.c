@@ -10,7 +10,7 @@ static void set_format(void *target, const char *value)
 
 static const struct cli_option options[] = {
 	{'f', "format", "FORMAT", set_format, &output.format,
-	 "fdata (the default), preagg, preagg-legacy or callgraph"},
+	 "fdata (the default), preagg, preagg-legacy, callgraph, order, propeller or propeller-order"},
 	{0, "impute", NULL, cli_set_flag, &output.bolt.settings.impute,
 	 "guess the run after a branch that has none"},
 	{0, "allow-stripped", NULL, cli_set_flag, &output.bolt.settings.allow_stripped,
@@ -21,7 +21,7 @@ static const struct cli_option options[] = {
 static const struct cli cli = {
 	.name = "pa-emit",
 	.synopsis = "(-b BINARY | --all -d DIR) [OPTION]... [PROFILE | RECORDING]...",
-	.summary = "Write a profile for BOLT, or as a call graph for lld.",
+	.summary = "Write a profile for BOLT, a layout for Propeller, or an order for lld.",
 	.example = "pa-emit -b app perf.data >app.fdata",
 	.options = options,
 	.shared = {profile_options, driver_options},
@@ -33,6 +33,6 @@ int main(int argc, char **argv)
 	char **operands = cli_parse(&cli, argc, argv);
 
 	settings.fold.input.formats_written =
-		output.format->product < BOLT_CALLS ? FORMAT_BIT(INPUT_PREAGG) : 0;
+		span_starts(span_of(output.format->name), "preagg") ? FORMAT_BIT(INPUT_PREAGG) : 0;
 	return driver_main(&output, &settings, operands);
 }

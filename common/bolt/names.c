@@ -1,5 +1,7 @@
 #include "bolt/names.h"
 
+#include "binary/linker_names.h"
+
 static void put_bare_name(struct buffer *out, const struct symbol *symbol)
 {
 	/* LLVM's assembler would take .L for a private label, so BOLT makes it "PG.L". */
@@ -76,10 +78,5 @@ const char *linker_name_at(const struct functions *functions, uint64_t location)
 		return NULL;
 	const struct function *function = &functions->list.items[bolt_location_function(location)];
 
-	if (function->origin != ORIGIN_SYMBOL || !*function->name || *function->name == '#')
-		return NULL;
-	for (const char *at = function->name; *at; at++)
-		if ((uint8_t)*at <= ' ')
-			return NULL;
-	return function->name;
+	return function_can_be_named(function) ? function->name : NULL;
 }

@@ -1,6 +1,8 @@
 /* The command lines of AutoFDO's create_gcov and create_llvm_prof, carried out as by pa-profgen. */
 #include "compat/peers.h"
 
+#include "base/io/output.h"
+
 static void request_init(struct request *request, const char *binary, const char *format)
 {
 	*request = (struct request){
@@ -96,13 +98,38 @@ int create_gcov_main(struct request *request, int argc, char **argv)
 	return run(request);
 }
 
+static void set_format(void *target, const char *value)
+{
+	if (!strcmp(value, "propeller"))
+		*(const struct output_format **)target =
+			output_format_named(post_link_formats, value);
+	else
+		driver_set_llvm_format(target, value);
+}
+
+static int run_propeller(struct request *request, const char *order_path)
+{
+	FILE *order = output_open(order_path);
+	int status = run(request);
+
+	order_write(order, &request->output);
+	output_close(order);
+	return status;
+}
+
 int create_llvm_prof_main(struct request *request, int argc, char **argv)
 {
+	const char *order_path = "symorder.txt";
 	const struct cli_option options[] = {
 		{0, "out", "FILE", cli_set_output, NULL, "the output"},
 		{0, "gcov", "FILE", cli_set_output, NULL, "the same"},
-		{0, "format", "FORMAT", driver_set_llvm_format, &request->output.format,
-		 "text (the default), extbinary or binary"},
+		{0, "format", "FORMAT", set_format, &request->output.format,
+		 "text (the default), extbinary, binary or propeller"},
+		{0, "propeller_symorder", "FILE", cli_set_string, &order_path,
+		 "Propeller's order for the linker (symorder.txt)"},
+		{0, "propeller_output_module_name", NULL, cli_set_flag,
+		 &request->output.layout.settings.names_every_unit,
+		 "give each function its source file"},
 		{0, "use_fs_discriminator", NULL, cli_set_flag,
 		 &request->output.generator.settings.flow_sensitive,
 		 "take discriminators as flow-sensitive, whatever the binary says"},
@@ -125,5 +152,6 @@ int create_llvm_prof_main(struct request *request, int argc, char **argv)
 	cli_refuse_operands(cli_parse(&cli, argc, argv));
 	if (!cli_output_path())
 		die_usage("name the output with --out");
-	return run(request);
+	return request->output.format->write == propeller_write ? run_propeller(request, order_path)
+								: run(request);
 }

@@ -77,14 +77,14 @@ static void put_note(struct buffer *text, unsigned depth, const char *label, uin
 	buffer_put_char(text, '\n');
 }
 
-struct layout {
+struct text_layout {
 	samples_list records;
 	bool nested; /* otherwise each node is a record of its own, headed by its context in
 			brackets */
 	bool with_checksums;
 };
 
-static void put_body(struct buffer *text, const struct layout *layout,
+static void put_body(struct buffer *text, const struct text_layout *layout,
 		     const struct function_samples *node, unsigned depth)
 {
 	samples_list children = layout->nested ? children_in_order(node) : (samples_list){0};
@@ -110,7 +110,7 @@ static void put_body(struct buffer *text, const struct layout *layout,
 
 static void put_record(struct buffer *text, size_t index, const void *context)
 {
-	const struct layout *layout = context;
+	const struct text_layout *layout = context;
 	const struct function_samples *node = layout->records.items[index];
 
 	buffer_put(text, layout->nested ? "" : "[");
@@ -123,7 +123,7 @@ static void put_record(struct buffer *text, size_t index, const void *context)
 void llvm_text_write(FILE *out, const struct output *output)
 {
 	const struct generator *generator = &output->generator;
-	struct layout layout = {
+	struct text_layout layout = {
 		.records = samples_in_order(&generator->tree, generator_nests(generator)),
 		.nested = generator_nests(generator),
 		.with_checksums = generator_uses_probes(generator),

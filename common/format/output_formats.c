@@ -28,6 +28,20 @@ static void build_for_compiler(struct output *output, struct resolved_profile *r
 	generator_count(&output->generator, resolved, output->format->takes, wanted);
 }
 
+static void study_for_layout(struct output *output, struct binary *binary, bool is_awaited)
+{
+	(void)is_awaited;
+	output->layout.settings.product = output->format->product;
+	layout_study(&output->layout, binary);
+}
+
+static void build_for_layout(struct output *output, struct resolved_profile *resolved,
+			     enum record_type wanted)
+{
+	layout_build(&output->layout, resolved, output->format->takes, wanted);
+}
+
+static const struct back_end layout = {.study = study_for_layout, .build = build_for_layout};
 static const struct back_end bolt = {.study = study_for_bolt, .build = build_for_bolt};
 static const struct back_end sampleprof = {.study = study_for_compiler,
 					   .build = build_for_compiler};
@@ -36,6 +50,8 @@ enum {
 	TRACES = RECORDS_OF(RECORD_TRACE),
 	FLAT = TRACES | RECORDS_OF(RECORD_IP),
 	ALL = FLAT | RECORDS_OF(RECORD_CONTEXT),
+	BRANCHES = TRACES | RECORDS_OF(RECORD_CONTEXT),
+	ANYTHING = RECORDS_OF(RECORD_TYPES) - 1,
 };
 
 const struct output_format post_link_formats[] = {
@@ -43,6 +59,9 @@ const struct output_format post_link_formats[] = {
 	{"preagg", ".preagg", &bolt, BOLT_TRACES, FLAT, preagg_write},
 	{"preagg-legacy", ".preagg", &bolt, BOLT_TRACES_AND_FUNCTIONS, TRACES, preagg_legacy_write},
 	{"callgraph", ".callgraph", &bolt, BOLT_CALLS, TRACES, callgraph_write},
+	{"order", ".order", &layout, LAYOUT_FUNCTIONS, ANYTHING, order_write},
+	{"propeller", ".propeller", &layout, LAYOUT_BLOCKS, BRANCHES, propeller_write},
+	{"propeller-order", ".propeller-order", &layout, LAYOUT_BLOCKS, BRANCHES, order_write},
 	{0},
 };
 
@@ -77,4 +96,5 @@ void output_release(struct output *output)
 {
 	bolt_profile_release(&output->bolt);
 	generator_release(&output->generator);
+	layout_release(&output->layout);
 }

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "bolt/bolt_profile.h"
+#include "layout/layout.h"
 #include "sampleprof/generate.h"
 
 /* One binary's profile on its way to a file. It starts zeroed but for the format and settings. */
@@ -11,6 +12,7 @@ struct output {
 	const struct output_format *format;
 	struct bolt_profile bolt;
 	struct generator generator;
+	struct layout layout;
 };
 
 struct back_end {
@@ -51,8 +53,10 @@ void extbinary_write(FILE *out, const struct output *output);
 void fdata_write_output(FILE *out, const struct output *output);
 void llvm_binary_write(FILE *out, const struct output *output);
 void llvm_text_write(FILE *out, const struct output *output);
+void order_write(FILE *out, const struct output *output);
 void preagg_write(FILE *out, const struct output *output);
 void preagg_legacy_write(FILE *out, const struct output *output);
+void propeller_write(FILE *out, const struct output *output);
 
 /* "main:3 @ leaf:2.1 @ square"; nothing for the root. */
 void llvm_text_put_context(struct buffer *text, const struct function_samples *node);

@@ -219,6 +219,7 @@ static void index_scopes(struct debug_info *info, struct unit *unit)
 	Dwarf_Die root = root_of_unit(info, unit);
 
 	unit->producer = producer_of(own_string(info, &root, DW_AT_producer));
+	unit->producer.unit = own_string(info, &root, DW_AT_name);
 	die_walk(&(struct die_walk){file_of(info, unit), add_scope, &(struct indexing){info, unit}},
 		 &root, NO_SCOPE);
 	ARRAY_EACH(claim, unit->scope_claims) {

@@ -11,6 +11,7 @@ struct debug_info;
 
 /* What compiled a unit. */
 struct producer {
+	const char *unit;	/* the name of the source file, as it was given; or NULL */
 	unsigned gcc_version;	/* the major one, or 0 if it was not GCC */
 	bool omits_first_lines; /* clang -gline-tables-only, without -fdebug-info-for-profiling */
 };
