@@ -100,7 +100,7 @@ is_extbinary() {
 		merge-fdata @list|@list
 		llvm-profgen --binary=app --unsymbolized-profile=u -o out|--unsymbolized-profile
 		llvm-profgen --binary=app --perfdata=d --trim-cold-profile -o out|--trim-cold-profile
-		create_llvm_prof --binary=app --format=propeller --out=out|propeller
+		create_llvm_prof --binary=app --format=propeller --propeller_split_only --out=out|--propeller_split_only
 		create_llvm_prof --binary=app --prof_sym_list --out=out|--prof_sym_list
 		create_gcov --gcov_version=4|--gcov_version
 	END

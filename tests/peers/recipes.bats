@@ -34,6 +34,16 @@ is_improved() {
 	llvm-profdata show --sample --function=walk app.prof | grep -E 'calls: step:[1-9]'
 }
 
+@test "Propeller" {
+	follow PROPELLER
+	is_improved app.fast
+}
+
+@test "a new link alone" {
+	follow 'A NEW LINK'
+	is_improved app.fast
+}
+
 @test "GCC" {
 	follow GCC
 	is_improved app.fast
