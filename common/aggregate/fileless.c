@@ -152,7 +152,7 @@ static void name_jit(struct naming *naming, uint32_t module, struct jit_module j
 	if (!read_perf_map(naming, path) && is_worth_a_warning(naming, module) &&
 	    !naming->has_warned_of_jit) {
 		naming->has_warned_of_jit = true;
-		warning("%s: JIT code has no names, as %s cannot be read; have the runtime write it, as 'node --perf-basic-prof' does, or give --perf-map",
+		warning("%s: JIT code has no names, as %s cannot be read; have the runtime write it, as 'node --perf-basic-prof' does, or fold with --perf-map",
 			naming->input_name, printable(path));
 	}
 	const struct jit_address *found = naming->lookup.wanted.items;
@@ -230,7 +230,7 @@ static void name_kernel(struct naming *naming, uint32_t kernel, bool is_alone)
 
 	if (!kallsyms) {
 		if (is_worth_a_warning(naming, kernel))
-			warning("%s: the kernel has no names, as %s; give --kallsyms a copy of its /proc/kallsyms",
+			warning("%s: the kernel has no names, as %s; fold with --kallsyms and a copy of its /proc/kallsyms",
 				naming->input_name, why.message);
 		return;
 	}

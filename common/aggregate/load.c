@@ -68,6 +68,14 @@ static void fold_recording(void *context)
 		diagnose_whole(fold, job->profile, loading->settings);
 }
 
+static noreturn void die_of_folding(const struct failure *failure, const struct fold *fold)
+{
+	if (!strstr(failure->message, " --"))
+		failure_raise(failure);
+	die("%s; for a fold's options, run %s first", failure->message,
+	    fold == &stack_fold ? "pa-stack" : "pa-brstack or pa-ip");
+}
+
 static void read_for_use(void *context, struct input *in, struct contents *part)
 {
 	const struct loading *loading = context;
@@ -80,10 +88,7 @@ static void read_for_use(void *context, struct input *in, struct contents *part)
 	if (!input_formats[format].read_events)
 		profile_read(in, format, loading->settings, &part->profile);
 	else if (!attempt(fold_recording, &job, &failure))
-		die("%s%s", failure.message,
-		    strstr(failure.message, " --")
-			    ? "; for a fold's options, run pa-brstack or pa-ip first"
-			    : "");
+		die_of_folding(&failure, loading->fold);
 }
 
 static void load(struct profile *profile, char **operands, struct loading *loading,

@@ -91,15 +91,22 @@ uint32_t names_add(struct names *names, struct span text)
 	return add_hashed(names, text, hash_bytes(text.at, span_length(text)));
 }
 
-/* Judging by the hash alone; NULL if none has it. */
-static const struct span *likely_text(const struct names *names, uint64_t hash)
+/* Judging by the hash alone; NAME_ABSENT if none has it. */
+static uint32_t likely_number(const struct names *names, uint64_t hash)
 {
 	for (size_t index = hash >> 32;; index++) {
 		uint64_t slot = names->slots[index & (names->capacity - 1)];
 
 		if (!slot || (slot & HASH_HALF) == (hash & HASH_HALF))
-			return slot ? &names->texts.items[(uint32_t)slot - 1] : NULL;
+			return (uint32_t)slot - 1;
 	}
+}
+
+static void prefetch_text(struct span text)
+{
+	for (size_t at = 0; at < span_length(text); at += PREFETCH_STEP)
+		__builtin_prefetch(text.at + at);
+	__builtin_prefetch(text.end);
 }
 
 /* A lookup misses three times in a row: on the slot, on the span and on the bytes. */
@@ -107,7 +114,6 @@ void names_add_several(struct names *names, const struct span *texts, size_t cou
 		       uint32_t *numbers)
 {
 	uint64_t hashes[NAMES_AT_ONCE];
-	const struct span *likely[NAMES_AT_ONCE];
 
 	if (!names->capacity)
 		grow(names);
@@ -116,11 +122,11 @@ void names_add_several(struct names *names, const struct span *texts, size_t cou
 		__builtin_prefetch(&names->slots[hashes[i] >> 32 & (names->capacity - 1)]);
 	}
 	for (size_t i = 0; i < count; i++)
-		__builtin_prefetch(likely[i] = likely_text(names, hashes[i]));
+		if ((numbers[i] = likely_number(names, hashes[i])) != NAME_ABSENT)
+			__builtin_prefetch(&names->texts.items[numbers[i]]);
 	for (size_t i = 0; i < count; i++)
-		for (size_t at = 0; likely[i] && at < span_length(*likely[i]) + PREFETCH_STEP;
-		     at += PREFETCH_STEP)
-			__builtin_prefetch(likely[i]->at + MIN(at, span_length(*likely[i])));
+		if (numbers[i] != NAME_ABSENT)
+			prefetch_text(names->texts.items[numbers[i]]);
 	for (size_t i = 0; i < count; i++)
 		numbers[i] = add_hashed(names, texts[i], hashes[i]);
 }

@@ -165,6 +165,14 @@ static void read_section(struct block_map *map, const struct elf_file *file,
 	}
 }
 
+static void read_sections(struct block_map *map, const struct elf_file *file)
+{
+	ARRAY_EACH(section, file->sections)
+		if (section->bytes &&
+		    (section->type == SECTION_TYPE || section->type == SECTION_TYPE_UNVERSIONED))
+			read_section(map, file, section);
+}
+
 /* Functions that the linker has folded into one are listed once each. The first stands for all. */
 static void index_blocks(struct block_map *map)
 {
@@ -189,11 +197,9 @@ static void index_blocks(struct block_map *map)
 void block_map_read(struct block_map *map, const struct elf_file *file)
 {
 	map->version = NEWEST_VERSION;
-	for (const struct elf_file *part = file; part && !map->blocks.count; part = part->debug)
-		ARRAY_EACH(section, part->sections)
-			if (section->bytes && (section->type == SECTION_TYPE ||
-					       section->type == SECTION_TYPE_UNVERSIONED))
-				read_section(map, part, section);
+	read_sections(map, file);
+	if (!map->blocks.count && file->debug)
+		read_sections(map, file->debug);
 	if (!map->blocks.count)
 		die("%s has no basic-block address map; build it with clang's -fbasic-block-address-map, which before clang 20 is -fbasic-block-sections=labels",
 		    printable(file->path));

@@ -91,15 +91,14 @@ static uint64_t planned_offset(const struct solver *solver, const struct plan *p
 			       const uint64_t shifts[PARTS], uint64_t block)
 {
 	const struct seat *seat = &solver->seats[block];
+	enum part part = seat->position < plan->cut ? HEAD : TAIL;
 
-	return seat->offset + shifts[seat->chain == plan->guest	  ? GUEST
-				     : seat->position < plan->cut ? HEAD
-								  : TAIL];
+	return seat->offset + shifts[seat->chain == plan->guest ? GUEST : part];
 }
 
 static double planned_score(struct solver *solver, const struct plan *plan, const index_list *edges)
 {
-	uint64_t head = head_size(solver, plan), shifts[PARTS], at = 0;
+	uint64_t head = head_size(solver, plan), shifts[PARTS] = {0}, at = 0;
 	const uint64_t sizes[PARTS] = {head, plan->host->size - head, plan->guest->size};
 	double score = 0;
 
@@ -237,12 +236,11 @@ static void seat_blocks(struct solver *solver, const struct plan *plan, struct c
 	index_list blocks = {0};
 	uint64_t offset = 0;
 
-	ARRAY_RESERVE(blocks, lengths[HEAD] + lengths[TAIL] + lengths[GUEST]);
 	for (const enum part *part = plan->order; part < plan->order + PARTS; part++) {
 		for (const uint32_t *block = starts[*part]; block < starts[*part] + lengths[*part];
 		     block++) {
 			solver->seats[*block] = (struct seat){heir, offset, (uint32_t)blocks.count};
-			blocks.items[blocks.count++] = *block;
+			*ARRAY_PUSH(blocks) = *block;
 			offset += solver->graph->blocks.items[*block].size;
 		}
 	}
@@ -280,7 +278,8 @@ static void merge(struct solver *solver, struct link *link)
 			refresh(solver, hand_over(solver, *other, gone, heir));
 	ARRAY_RELEASE(gone->edges);
 	ARRAY_RELEASE(gone->links);
-	if (ARRAY_KEEP(other, heir->links, (*other)->ends[0]) <= MOST_LINKS_KEPT_FRESH)
+	ARRAY_KEEP(other, heir->links, (*other)->ends[0]);
+	if (heir->links.count <= MOST_LINKS_KEPT_FRESH)
 		ARRAY_EACH(other, heir->links)
 			refresh(solver, *other);
 }

@@ -1,10 +1,10 @@
 #include "layout/function_graph.h"
 
-static struct function_heat *heat_of(struct function_graph *graph,
-				     const struct functions *functions,
-				     const struct function *function)
+static struct graph_function *heat_of(struct function_graph *graph,
+				      const struct functions *functions,
+				      const struct function *function)
 {
-	struct function_heat *heat = &graph->functions[function_index(functions, function)];
+	struct graph_function *heat = &graph->functions[function_index(functions, function)];
 
 	heat->has_run = true;
 	return heat;

@@ -3,7 +3,7 @@
 
 #include "resolve/resolved_profile.h"
 
-struct function_heat {
+struct graph_function {
 	double weight; /* bytes executed, or samples */
 	uint64_t size;
 	bool has_run;
@@ -11,7 +11,7 @@ struct function_heat {
 
 /* It starts zeroed. */
 struct function_graph {
-	struct function_heat *functions; /* by index in the binary's */
+	struct graph_function *functions; /* by index in the binary's */
 	size_t count;
 	pair_list calls; /* between such indexes; summed */
 };

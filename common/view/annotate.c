@@ -202,12 +202,13 @@ static struct column data_column(struct annotator *annotator, const struct recor
 /* A context's callers, or all the frames of a stack. */
 static void list_frames(frame_list *frames, const struct view *view, const struct record *record)
 {
-	stacks_get(&view->profile.stacks, record->stack, frames);
-	if (record->type != RECORD_STACK)
+	if (record->type != RECORD_STACK) {
+		stacks_get(&view->profile.stacks, record->stack, frames);
 		return;
-	ARRAY_EACH(frame, *frames)
-		*frame = view_caller(view, *frame);
-	*ARRAY_PUSH(*frames) = (struct stack_frame){record->from_module, record->from};
+	}
+	profile_frames(&view->profile, record, frames);
+	for (size_t i = 0; i + 1 < frames->count; i++)
+		frames->items[i] = view_caller(view, frames->items[i]);
 }
 
 static void put_record(struct annotator *annotator, const struct record *record)

@@ -76,7 +76,7 @@ def main() -> int:
     disputed: Set[Function] = set()
     for row in report["modules"]:
         module, functions = row["module"].split("@")[0], names_by_address(row["path"])
-        for before, names in zip([set()] + functions, functions):
+        for before, names in zip(functions[:1] + functions, functions):
             aliases.update({(module, name): names for name in names})
             disputed.update((module, name) for name in before | names if names & misnamed)
     disputed.update(("kernel.kallsyms", name) for name in misnamed)

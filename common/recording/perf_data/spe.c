@@ -122,6 +122,8 @@ static void make_queues(struct perf_spe *spe, const struct perf_order *order)
 
 void perf_spe_start(struct perf_spe *spe, const struct perf_order *order, struct buffer *records)
 {
+	const struct perf_record_header unordered = {.type = PERF_UNORDERED,
+						     .size = sizeof(unordered)};
 	bool has_times = false;
 
 	spe->has_started = true;
@@ -137,23 +139,22 @@ void perf_spe_start(struct perf_spe *spe, const struct perf_order *order, struct
 	}
 	spe->is_timed = has_times && perf_events_have_times(order->events);
 	if (!spe->is_timed && spe->heap.count)
-		buffer_put_span(records, BYTES_OF(&((struct perf_record_header){
-						 .type = PERF_UNORDERED,
-						 .size = sizeof(struct perf_record_header)})));
+		buffer_put_span(records, BYTES_OF(&unordered));
 }
 
 static void give_first(struct perf_spe *spe, const struct perf_clock *clock, struct buffer *records)
 {
 	struct spe_queue *queue = spe->heap.items[0];
-	struct spe_record *record = &queue->records[queue->first];
-	const struct perf_record_header header = {.type = PERF_SPE,
-						  .size = sizeof(header) + sizeof(*record)};
+	struct {
+		struct perf_record_header header;
+		struct spe_record record;
+	} given = {{.type = PERF_SPE, .size = sizeof(given)}, queue->records[queue->first]};
+	bool has_thread = given.record.flags & SPE_HAS_THREAD;
 
-	record->pid = record->flags & SPE_HAS_THREAD ? PID_UNKNOWN : queue->pid;
-	record->tid = record->flags & SPE_HAS_THREAD ? record->tid : queue->tid;
-	record->time = spe->is_timed ? record->time : 0;
-	buffer_put_span(records, BYTES_OF(&header));
-	buffer_put_span(records, BYTES_OF(record));
+	given.record.pid = has_thread ? PID_UNKNOWN : queue->pid;
+	given.record.tid = has_thread ? given.record.tid : queue->tid;
+	given.record.time = spe->is_timed ? given.record.time : 0;
+	buffer_put_span(records, BYTES_OF(&given));
 	queue->first = !queue->first;
 	queue->held--;
 	fill(spe, queue, clock);

@@ -15,7 +15,7 @@ struct stack_comparison {
 	struct diff *diff;
 	struct names stacks; /* each is the numbers of its names */
 	ARRAY(struct stack_shares) shares;
-	ARRAY(const struct call_path *) last_paths; /* by the number of a name */
+	const struct call_path **last_paths; /* by the number of a name */
 	ARRAY(uint32_t) key;
 };
 
@@ -48,9 +48,9 @@ static void count_inclusive(struct stack_comparison *comparison, enum side side,
 {
 	struct diff *diff = comparison->diff;
 
-	if (comparison->last_paths.items[name] == path)
+	if (comparison->last_paths[name] == path)
 		return;
-	comparison->last_paths.items[name] = path;
+	comparison->last_paths[name] = path;
 	diff->inclusive.items[name].weights[side] += (double)path->count;
 	diff->inclusive.items[name].shares[side] +=
 		percent((double)path->count, diff->weights[side]);
@@ -79,9 +79,7 @@ static void add_side(struct stack_comparison *comparison, const struct view view
 	for (size_t i = diff->inclusive.count; i < diff->movements.count; i++)
 		*ARRAY_PUSH(diff->inclusive) =
 			(struct movement){.name = diff->movements.items[i].name};
-	for (comparison->last_paths.count = 0;
-	     comparison->last_paths.count < diff->inclusive.count;)
-		*ARRAY_PUSH(comparison->last_paths) = NULL;
+	comparison->last_paths = xcalloc(diff->inclusive.count, sizeof(struct call_path *));
 	ARRAY_EACH(path, paths.list) {
 		const uint32_t *sites = call_path_sites(&paths, path);
 		bool is_comparable = true;
@@ -95,6 +93,7 @@ static void add_side(struct stack_comparison *comparison, const struct view view
 		if (is_comparable)
 			count_stack(comparison, side, path);
 	}
+	free(comparison->last_paths);
 	free(names);
 	call_paths_release(&paths);
 }
@@ -110,7 +109,6 @@ double diff_stacks(struct diff *diff, const struct view views[SIDES])
 		overlap += fmin(shares->of[SIDE_OLD], shares->of[SIDE_NEW]);
 	names_release(&comparison.stacks);
 	ARRAY_RELEASE(comparison.shares);
-	ARRAY_RELEASE(comparison.last_paths);
 	ARRAY_RELEASE(comparison.key);
 	return overlap;
 }
