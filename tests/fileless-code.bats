@@ -187,5 +187,6 @@ make_kernel_recording() {
 	refuses kptr_restrict pa-stack --kallsyms <(sed 's/^[0-9a-f]*/0000000000000000/' good) trace.txt
 	refuses "no symbol '_text'" pa-stack --kallsyms <(grep -v ' _text' good) trace.txt
 	refuses 'trace.txt:1: expected an address, a type and a name' pa-stack --kallsyms trace.txt trace.txt
+	refuses 'expected an address' pa-stack --kallsyms <(sed 's/ work/ \x00/' good) trace.txt
 	refuses 'is empty' pa-stack --kallsyms /dev/null trace.txt
 }

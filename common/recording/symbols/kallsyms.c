@@ -16,7 +16,8 @@ static void read_line(void *context, struct span line)
 
 	if (span_empty(address) || *address.at == '#')
 		return;
-	if (!span_to_hex(address, &symbol.address) || span_length(type) != 1 || span_empty(name))
+	if (!span_to_hex(address, &symbol.address) || span_length(type) != 1 || span_empty(name) ||
+	    span_has_nul(line))
 		die("expected an address, a type and a name as in /proc/kallsyms, not '%s'",
 		    printable_span(line));
 	symbol.name = kallsyms->names.count;
