@@ -100,6 +100,10 @@ folded() {
 	ends_with 0 'skipped 1 of 4 lines' pa-stack --perf-map map trace.txt
 	[ "$output" = "$(<want)" ]
 	ends_with 0 "/tmp/perf-$PID.map cannot be read" pa-stack trace.txt
+	jit_map | tr '\n' '\r' >map
+	refuses 'end in CR alone' pa-stack --perf-map map trace.txt
+	: >map
+	ends_with 0 'map has none of its addresses' pa-stack --perf-map map trace.txt
 	mkfifo perf-$PID.map
 	ends_with 0 'cannot be read' pa-stack --perf-map . trace.txt
 	ends_with 2 'a regular file or a directory' pa-stack --perf-map no-such trace.txt

@@ -149,11 +149,14 @@ static void name_jit(struct naming *naming, uint32_t module, struct jit_module j
 	EACH_SITE_IN(site, naming, module)
 		*ARRAY_PUSH(naming->lookup.wanted) =
 			(struct jit_address){.address = jit.base + dsoff_offset(site->dsoff)};
-	if (!read_perf_map(naming, path) && is_worth_a_warning(naming, module) &&
+	bool is_read = read_perf_map(naming, path);
+
+	if (!naming->lookup.names.texts.count && is_worth_a_warning(naming, module) &&
 	    !naming->has_warned_of_jit) {
 		naming->has_warned_of_jit = true;
-		warning("%s: JIT code has no names, as %s cannot be read; have the runtime write it, as 'node --perf-basic-prof' does, or fold with --perf-map",
-			naming->input_name, printable(path));
+		warning("%s: JIT code has no names, as %s %s; have the runtime write it, as 'node --perf-basic-prof' does, or fold with --perf-map",
+			naming->input_name, printable(path),
+			is_read ? "has none of its addresses" : "cannot be read");
 	}
 	const struct jit_address *found = naming->lookup.wanted.items;
 

@@ -1,7 +1,7 @@
 #include "format/foreign.h"
 
+#include "base/io/input.h"
 #include "base/memory.h"
-#include "base/message.h"
 
 #define NOT_READ ", which these tools do not read; "
 #define ADD_UP_LLVM NOT_READ "add such files up with 'llvm-profdata merge"
@@ -92,10 +92,9 @@ static bool is_llvm_text(struct span head, struct span body)
 static const char *known_as_text(struct span start)
 {
 	struct span rest = start, first = span_take_line(&rest), second = span_take_line(&rest);
-	const char *carriage_return = span_find(start, "\r");
 
-	if (carriage_return && carriage_return + 2 < start.end && !span_find(start, "\n"))
-		return "has lines that end in CR alone; pipe it through \"tr '\\r' '\\n'\"";
+	if (has_lone_carriage_returns(start))
+		return LONE_CARRIAGE_RETURNS;
 	if (span_is(first, "---") && span_starts(second, "header:"))
 		return "is YAML, BOLT's other form of profile" NOT_READ
 		       "add such files up with merge-fdata";

@@ -125,6 +125,13 @@ void input_skip_byte_order_mark(struct input *in)
 		input_skip(in, 3);
 }
 
+void input_start_text(struct input *in)
+{
+	input_skip_byte_order_mark(in);
+	if (has_lone_carriage_returns(input_peek(in, BLOCK_SIZE)))
+		die("%s %s", in->name, LONE_CARRIAGE_RETURNS);
+}
+
 size_t input_read(struct input *in, void *to, size_t size)
 {
 	size_t done = MIN(size, waiting(in));

@@ -25,6 +25,15 @@ struct input {
 	size_t taken; /* from `ahead` */
 };
 
+#define LONE_CARRIAGE_RETURNS "has lines that end in CR alone; pipe it through \"tr '\\r' '\\n'\""
+
+static inline bool has_lone_carriage_returns(struct span start)
+{
+	const char *first = span_find(start, "\r");
+
+	return first && first + 2 < start.end && !span_find(start, "\n");
+}
+
 /* A file that is also an output is a usage error. */
 void input_open(struct input *in, const char *path);
 /* Leaves that to the caller, who looks at `is_output`. */
@@ -44,6 +53,8 @@ struct span input_peek(struct input *in, size_t size);
 void input_skip(struct input *in, size_t size);
 /* Consumes UTF-8's byte order mark, if it comes next. */
 void input_skip_byte_order_mark(struct input *in);
+/* For plain text: does that, and dies if its lines end in CR alone. */
+void input_start_text(struct input *in);
 /* Returns less than `size` only at the end. */
 size_t input_read(struct input *in, void *to, size_t size);
 /* Puts bytes back, to be read first. */

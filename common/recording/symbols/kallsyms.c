@@ -31,7 +31,7 @@ static void read_line(void *context, struct span line)
 
 void kallsyms_read(struct kallsyms *kallsyms, struct input *in)
 {
-	input_skip_byte_order_mark(in);
+	input_start_text(in);
 	input_each_line(in, read_line, NULL, kallsyms);
 	if (!kallsyms->names.count)
 		die("%s is empty", in->name);

@@ -37,7 +37,7 @@ void perf_map_read(struct jit_lookup *lookup, struct input *in)
 
 	/* The runtime may still be adding to it, so it may change, and end within a line. */
 	in->is_file = false;
-	input_skip_byte_order_mark(in);
+	input_start_text(in);
 	while (input_line(in, &line))
 		if (!span_empty(span_trim(line)))
 			read_line(lookup, line, in->line_was_cut);
