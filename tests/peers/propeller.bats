@@ -92,7 +92,7 @@ in_order() {
 		rebuild $release ledger.cpp
 		[ ! -s said.txt ] || { cat said.txt && false; }
 		nm app.fast | has_line '\.cold$'
-		in_order app.fast <(grep -v '\.cold$' ld.txt)
+		in_order app.fast <(grep -E '^(main|_Z)[^.]*$' ld.txt) # the start-up code is one section
 	done
 }
 

@@ -28,10 +28,10 @@ same_counts() {
 }
 
 @test "each record has perf's ip and process" {
-	same_counts pa-ip i1i tid,ip
+	same_counts pa-ip i1i pid,tid,ip
 }
 
 @test "branches and runs are those of perf script --itrace=bl" {
 	"$PERF" --version | awk -F '[ .]' '{ exit 100 * $3 + $4 < 615 }' || skip 'needs perf 6.15'
-	same_counts pa-brstack bl tid,brstack
+	same_counts pa-brstack bl pid,tid,brstack
 }

@@ -342,6 +342,7 @@ static void add_spe_record(const struct sample *sample, struct spe_sample record
 	record.tid = spe == SPE_SWITCHES ? PID_UNKNOWN : sample->tid;
 	record.ticks = spe == SPE_TIMELESS ? 0 : TICKS_AT_ZERO + now / TICK;
 	put_spe_record(&trace->bytes, &record);
+	now += TICK; /* perf compares in whole ticks, so the next event gets a later one */
 }
 
 static void add_spe_records(const struct batch *batch, const struct sample *sample)
