@@ -81,14 +81,12 @@ static char *add_chain(struct counter *counter, size_t size, struct chain_counts
 static const char *count(void *context, const struct batch *batch, const struct sample *sample)
 {
 	struct counter *counter = context;
-	struct chain_head head = {.ip = sample->ip};
+	struct chain_head head = {0};
 	struct chain_counts counts = {.samples = sample->repeats,
 				      .weight = sample_weight(sample, counter->settings)};
 
-	if (!(sample->flags & SAMPLE_HAS_IP) && !sample->frame_count)
+	if (!sample_ip(batch, sample, &head.ip))
 		return "no-ip";
-	if (!(sample->flags & SAMPLE_HAS_IP))
-		head.ip = batch->frames.items[sample->first_frame].address;
 	if (counter->settings->by_comm && !span_empty(sample->comm))
 		memcpy(head.command, sample->comm.at, MIN(span_length(sample->comm), COMM_LONGEST));
 	char *to =

@@ -70,6 +70,18 @@ static inline uint64_t sample_weight(const struct sample *sample,
 				   : sample->repeats;
 }
 
+/* A sample with no ip of its own was taken at its first frame. False if it has neither. */
+static inline bool sample_ip(const struct batch *batch, const struct sample *sample, uint64_t *ip)
+{
+	if (sample->flags & SAMPLE_HAS_IP)
+		*ip = sample->ip;
+	else if (sample->frame_count)
+		*ip = batch->frames.items[sample->first_frame].address;
+	else
+		return false;
+	return true;
+}
+
 /* perf prints "(inlined)" in the place of a frame's file, and for some the file never follows. */
 static inline bool sample_ip_is_lost(const struct batch *batch, const struct sample *sample)
 {

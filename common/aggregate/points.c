@@ -30,14 +30,12 @@ static void finish(void *counter, struct profile *profile)
 static const char *find_instruction(const struct counter *counter, const struct batch *batch,
 				    const struct sample *sample, struct record *record)
 {
-	uint64_t dsoff = sample->ip;
+	uint64_t dsoff;
 
-	if (!(sample->flags & SAMPLE_HAS_IP) && !sample->frame_count)
+	if (!sample_ip(batch, sample, &dsoff))
 		return "no-ip";
 	if (sample_ip_is_lost(batch, sample))
 		return "no-file";
-	if (!(sample->flags & SAMPLE_HAS_IP))
-		dsoff = batch->frames.items[sample->first_frame].address;
 	if ((dsoff & DSOFF_KERNEL) && !counter->settings->keep_kernel)
 		return "kernel";
 	record->count = sample_weight(sample, counter->settings);

@@ -197,13 +197,12 @@ static void run(void *context)
 static void summarise(const struct perf2bolt *job)
 {
 	const struct bolt_profile *bolt = &job->fdata.bolt;
-	const struct named_counts *tallies = &job->profile.tallies;
 	enum record_type fed = job->is_plain ? RECORD_IP : RECORD_TRACE;
-	uint64_t samples = named_counts_get(tallies, fold_tally_name(fed, "samples", "").text);
+	uint64_t samples = profile_fold_tally(&job->profile, fed, "samples");
 
 	if (samples)
 		note("read %" PRIu64 " samples and used %" PRIu64, samples,
-		     named_counts_get(tallies, fold_tally_name(fed, "used", "").text));
+		     profile_fold_tally(&job->profile, fed, "used"));
 	note("wrote %zu records and %zu memory records to %s",
 	     bolt->edges.count + bolt->samples.count, bolt->loads.count,
 	     printable(cli_output_path()));

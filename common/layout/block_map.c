@@ -3,10 +3,11 @@
  * or on a feature.
  *	function:  version (1), features (1; from version 5, 2), [U ranges], the ranges, [estimates]
  *	range:     address, U blocks, the blocks
- *	block:     [U id], U gap after the block before, [U calls, and a U for each], U size, U
- *flags, [hash (8)] A block's size counts from the end of its last call, and each call's from the
- *one before. clang 14's section has a type of its own, no version or features, and gaps from the
- *function's start.
+ *	block:     [U id], U gap, [U calls, and a U for each], U size, U flags, [hash (8)]
+ *
+ * A block's gap counts from the end of the block before, its size from the end of its last call,
+ * and each call's number from the call before. clang 14's section has a type of its own, no version
+ * or features, and gaps from the function's start.
  */
 #include "layout/block_map.h"
 

@@ -4,9 +4,9 @@
 #include "base/sort.h"
 #include "binary/elf_file.h"
 
+/* The first version with ids, from clang 17. Before it, an id is a position. */
 enum {
-	BLOCK_MAP_WITH_IDS =
-		2 /* the first version, from clang 17; before it, an id is a position */
+	BLOCK_MAP_WITH_IDS = 2
 };
 
 enum block_flag {

@@ -64,9 +64,10 @@ void function_graph_init(struct function_graph *graph, const struct resolved_pro
 	for (size_t i = 0; i < graph->count; i++)
 		graph->functions[i].size = functions->list.items[i].size;
 	ARRAY_EACH(trace, resolved->traces[type]) {
-		if (trace->count)
-			add_trace(graph, functions, trace);
-		if (trace->count && type == RECORD_STACK)
+		if (!trace->count)
+			continue;
+		add_trace(graph, functions, trace);
+		if (type == RECORD_STACK)
 			add_stack(graph, resolved, trace, &callers);
 	}
 	ARRAY_RELEASE(callers);
