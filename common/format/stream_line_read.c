@@ -1,7 +1,9 @@
 #include "format/stream.h"
 
 #include "base/escape.h"
+#include "base/vector.h"
 #include "format/column.h"
+#include "format/stream_entries.h"
 #include "recording/perf_script/columns.h"
 
 const char *const stream_words[EVENT_TYPES] = {
@@ -87,75 +89,6 @@ static void parse_mapping(struct span text, struct mapping_event *mapping)
 	mapping->path = parse_path(text);
 }
 
-static inline bool take_byte(struct span *text, char byte)
-{
-	if (text->at == text->end || *text->at != byte)
-		return false;
-	text->at++;
-	return true;
-}
-
-/* 2:2430, k1:100 in the kernel, 0 for none; ? or k? when in no file */
-static inline bool take_dsoff(struct span *text, uint64_t *dsoff)
-{
-	uint64_t kernel = take_byte(text, 'k') ? DSOFF_KERNEL : 0, module, offset;
-
-	*dsoff = kernel | DSOFF_UNMAPPED;
-	if (take_byte(text, '?'))
-		return true;
-	if (!span_take_decimal(text, &module))
-		return false;
-	*dsoff = 0;
-	if (!module)
-		return !kernel;
-	if (module > MODULE_LIMIT || !take_byte(text, ':') || !span_take_hex(text, &offset) ||
-	    offset >= DSOFF_OFFSET_LIMIT)
-		return false;
-	*dsoff = kernel | dsoff_make((uint32_t)module, offset);
-	return true;
-}
-
-static inline bool take_address(struct span *text, bool placed, uint64_t *address)
-{
-	return placed ? take_dsoff(text, address) : span_take_hex(text, address);
-}
-
-static bool take_entry_flags(struct span *text, struct branch_entry *entry)
-{
-	for (struct span flags = span_take_word(text); !span_empty(flags);) {
-		struct span flag = span_take_until(&flags, '/');
-
-		if (span_is(flag, "M"))
-			entry->mispredicted = true;
-		else if (span_is(flag, "W"))
-			entry->wrong_path = true;
-		else if (!branch_kind_parse(flag, KIND_UNKNOWN, KIND_UNTAKEN, &entry->kind))
-			return false;
-	}
-	return true;
-}
-
-/* What follows FROM in 55d0c0a01210/+20/M/cond */
-static inline bool take_entry(struct span *text, bool placed, struct branch_entry *entry)
-{
-	if (!span_empty(*text) && (*text->at == '+' || *text->at == '-')) {
-		bool backwards = *text->at++ == '-';
-		uint64_t distance;
-
-		if (!span_take_hex(text, &distance))
-			return false;
-		if (backwards ? __builtin_sub_overflow(entry->from, distance, &entry->to)
-			      : __builtin_add_overflow(entry->from, distance, &entry->to))
-			return false;
-		if (placed &&
-		    ((entry->to ^ entry->from) >> DSOFF_OFFSET_BITS || !dsoff_module(entry->to)))
-			return false;
-	} else if (!take_address(text, placed, &entry->to)) {
-		return false;
-	}
-	return !take_byte(text, '/') || take_entry_flags(text, entry);
-}
-
 /* ^2418(/opt/demo/lib/libwork.so); a frame without a path is in the file of the one before. */
 static bool take_frame(struct span *text, struct sample *sample, struct batch *batch)
 {
@@ -165,9 +98,9 @@ static bool take_frame(struct span *text, struct sample *sample, struct batch *b
 		sample->flags |= SAMPLE_FRAMES_LOST;
 		return true;
 	}
-	if (!take_address(text, sample->flags & SAMPLE_PLACED, &frame.address))
+	if (!stream_address_take(text, sample->flags & SAMPLE_PLACED, &frame.address))
 		return false;
-	if (take_byte(text, '(')) {
+	if (span_take_byte(text, '(')) {
 		struct span path = span_take_word(text);
 
 		if (!span_drop_suffix(&path, ")"))
@@ -183,11 +116,11 @@ static bool take_frame(struct span *text, struct sample *sample, struct batch *b
 static bool take_data(struct span *text, struct sample *sample)
 {
 	sample->flags |= SAMPLE_HAS_DATA;
-	if (take_byte(text, '?')) {
+	if (span_take_byte(text, '?')) {
 		sample->flags |= SAMPLE_DATA_OUTSIDE;
 		return true;
 	}
-	if (take_byte(text, '='))
+	if (span_take_byte(text, '='))
 		sample->flags |= SAMPLE_DATA_INSIDE;
 	return span_take_hex(text, &sample->data);
 }
@@ -227,11 +160,11 @@ static inline bool take_field(struct span *text, struct sample *sample, struct b
 	struct span start = *text;
 	uint64_t address;
 
-	if (!take_address(text, placed, &address)) {
+	if (!stream_address_take(text, placed, &address)) {
 		*text = start;
 		return take_marked_field(text, sample, batch);
 	}
-	if (!take_byte(text, '/')) {
+	if (!span_take_byte(text, '/')) {
 		bool is_first = !(sample->flags & SAMPLE_HAS_IP) &&
 				batch->entries.count == sample->first_entry;
 
@@ -242,7 +175,17 @@ static inline bool take_field(struct span *text, struct sample *sample, struct b
 	struct branch_entry *entry = ARRAY_PUSH(batch->entries);
 
 	*entry = (struct branch_entry){.from = address};
-	return take_entry(text, placed, entry);
+	return stream_entry_take_rest(text, placed, entry);
+}
+
+/* Takes a run of entries in the module of the one before, if such a run comes next. */
+static void take_common_entries(struct span *text, bool placed, struct batch *batch)
+{
+	ARRAY_RESERVE(batch->entries, span_length(*text) / strlen("1/+1 ") + 2);
+	struct branch_entry *out = batch->entries.items + batch->entries.count;
+
+	text->at = stream_entries_scan(*text, placed, out[-1].from, &out);
+	batch->entries.count = (size_t)(out - batch->entries.items);
 }
 
 /* s 4242/4243 @8100.00125 55d0c0a01130 55d0c0a01250/-12c/ret 7f3a5c212440/55d0c0a01244/M */
@@ -255,6 +198,10 @@ static void parse_sample(struct span text, uint32_t flags, struct batch *batch)
 	for (span_take_blanks(&text); !span_empty(text); span_take_blanks(&text)) {
 		struct span field = text;
 
+		if (VECTORS_ARE_USABLE && batch->entries.count && *text.at != '^')
+			take_common_entries(&text, flags & SAMPLE_PLACED, batch);
+		if (text.at > field.at)
+			continue;
 		if (!take_field(&text, sample, batch) || (!span_empty(text) && !is_blank(*text.at)))
 			die_of_column("field", span_take_word(&field));
 	}

@@ -1,12 +1,12 @@
 #include <inttypes.h>
 
 #include "base/escape.h"
+#include "base/vector.h"
 #include "format/column.h"
 #include "format/stream.h"
+#include "format/stream_entries.h"
 
 enum {
-	/* Two addresses, the flags and the longest kind. */
-	ENTRY_ROOM = 4 * NUMBER_ROOM,
 	FIELDS_ROOM = 9 * NUMBER_ROOM,
 };
 
@@ -38,52 +38,6 @@ static char *format_task(char *to, int32_t pid, int32_t tid)
 static void put_task(struct buffer *text, int32_t pid, int32_t tid)
 {
 	buffer_commit(text, format_task(buffer_reserve(text, FIELDS_ROOM), pid, tid));
-}
-
-static inline char *format_address(char *to, uint64_t address, bool placed)
-{
-	uint32_t module = dsoff_module(address);
-
-	if (!placed || !address)
-		return format_hex(to, address, 1);
-	if (address & DSOFF_KERNEL)
-		*to++ = 'k';
-	if (!module) {
-		*to = '?';
-		return to + 1;
-	}
-	if (module < 10)
-		*to++ = (char)('0' + module);
-	else
-		to = format_decimal(to, module);
-	*to++ = ':';
-	return format_hex(to, dsoff_offset(address), 1);
-}
-
-/* A target is mostly near its source, and is then written as the distance from it. */
-static inline char *format_entry(char *to, const struct branch_entry *entry, bool placed)
-{
-	bool backwards = entry->to < entry->from;
-	uint64_t distance = backwards ? entry->from - entry->to : entry->to - entry->from;
-	bool is_near = placed ? dsoff_module(entry->to) &&
-					!((entry->to ^ entry->from) >> DSOFF_OFFSET_BITS)
-			      : entry->from && distance < entry->to >> 4;
-
-	*to++ = ' ';
-	to = format_address(to, entry->from, placed);
-	*to++ = '/';
-	*to = backwards ? '-' : '+';
-	to = is_near ? format_hex(to + 1, distance, 1) : format_address(to, entry->to, placed);
-	to[0] = '/';
-	to[1] = 'M';
-	to += entry->mispredicted ? 2 : 0;
-	if (entry->wrong_path)
-		to = stpcpy(to, "/W");
-	if (entry->kind) {
-		*to++ = '/';
-		to = stpcpy(to, branch_kind_names[entry->kind]);
-	}
-	return to;
 }
 
 static char *format_time(char *to, uint64_t time)
@@ -118,7 +72,7 @@ static char *format_fields(char *to, const struct sample *sample)
 	if (sample->flags & SAMPLE_HAS_TIME)
 		to = format_time(to, sample->time);
 	if (sample->flags & SAMPLE_HAS_IP)
-		to = format_address(stpcpy(to, " "), sample->ip, placed);
+		to = stream_address_format(stpcpy(to, " "), sample->ip, placed);
 	if (sample->flags & SAMPLE_DATA_OUTSIDE)
 		to = stpcpy(to, " =?");
 	else if (sample->flags & SAMPLE_HAS_DATA)
@@ -135,8 +89,8 @@ static void put_frames(struct buffer *text, const struct batch *batch, const str
 		const struct frame *frame = &batch->frames.items[sample->first_frame + i];
 		char *to = stpcpy(buffer_reserve(text, ENTRY_ROOM), " ^");
 
-		buffer_commit(text,
-			      format_address(to, frame->address, sample->flags & SAMPLE_PLACED));
+		buffer_commit(text, stream_address_format(to, frame->address,
+							  sample->flags & SAMPLE_PLACED));
 		if (span_equal(frame->path, path))
 			continue;
 		path = frame->path;
@@ -146,20 +100,28 @@ static void put_frames(struct buffer *text, const struct batch *batch, const str
 	}
 }
 
-static void put_sample(struct buffer *text, const struct batch *batch, const struct sample *sample)
+static void put_entries(struct buffer *text, const struct batch *batch, const struct sample *sample)
 {
 	bool placed = sample->flags & SAMPLE_PLACED;
-
-	buffer_commit(text, format_fields(buffer_reserve(text, FIELDS_ROOM), sample));
-	put_frames(text, batch, sample);
+	const struct branch_entry *entry = batch->entries.items + sample->first_entry;
+	const struct branch_entry *end = entry + sample->entry_count;
 	char *to = buffer_reserve(text, (size_t)sample->entry_count * ENTRY_ROOM);
 
-	for (uint32_t i = 0; i < sample->entry_count; i++) {
-		struct branch_entry entry = batch->entries.items[sample->first_entry + i];
-
-		to = format_entry(to, &entry, placed);
+	while (entry < end) {
+		if (VECTORS_ARE_USABLE)
+			to = stream_entries_format(to, &entry, end, placed);
+		if (entry < end)
+			to = stream_entry_format(to, entry++, placed);
 	}
 	buffer_commit(text, to);
+}
+
+static void put_sample(struct buffer *text, const struct batch *batch, const struct sample *sample)
+{
+	buffer_commit(text, format_fields(buffer_reserve(text, FIELDS_ROOM), sample));
+	put_frames(text, batch, sample);
+	if (sample->entry_count)
+		put_entries(text, batch, sample);
 }
 
 static void put_mapping(struct buffer *text, const struct mapping_event *mapping)

@@ -2,13 +2,13 @@
 
 #include <ctype.h>
 
+#include "base/vector.h"
+
 enum {
 	SHORTEST_ENTRY = sizeof("0x0/0x0////"),
 	LONGEST_TYPE = 16,
 	TYPE_SLOTS = 256,
 };
-
-static brstack_scanner *vector_scanner;
 
 /* perf's name of each branch type, in a hash table. */
 static struct type {
@@ -41,8 +41,6 @@ __attribute__((constructor)) static void brstack_init(void)
 			type.name[i] = (char)toupper(branch_kind_names[kind][i]);
 		*find_type((struct span){type.name, type.name + type.length}) = type;
 	}
-	if (!getenv("PA_PORTABLE"))
-		vector_scanner = brstack_vector_scanner();
 }
 
 /* /COND/NON_SPEC_CORRECT_PATH */
@@ -178,7 +176,7 @@ bool brstack_parse(struct span text, struct batch *batch, bool *names_files)
 	struct entry_files files;
 
 	for (span_take_blanks(&text); span_starts(text, "0x"); span_take_blanks(&text)) {
-		const char *stop = vector_scanner ? vector_scanner(text, &out) : text.at;
+		const char *stop = VECTORS_ARE_USABLE ? brstack_scan(text, &out) : text.at;
 
 		if (stop > text.at) {
 			text.at = stop;

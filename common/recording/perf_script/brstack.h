@@ -24,8 +24,6 @@ bool brstack_parse(struct span text, struct batch *batch, bool *names_files);
 
 /*
  * The vector twin of entry_take(), for the plain forms only. Returns where it stopped, having
- * stored the entries before that and advanced `*out`.
+ * stored the entries before that and advanced `*out`. Only if VECTORS_ARE_USABLE.
  */
-typedef const char *brstack_scanner(struct span text, struct branch_entry **out);
-/* For this processor, or NULL. */
-brstack_scanner *brstack_vector_scanner(void);
+const char *brstack_scan(struct span text, struct branch_entry **out);

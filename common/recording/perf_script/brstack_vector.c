@@ -9,13 +9,8 @@
  * which brings an entry from 130 instructions down to 90. entry_take() gets whatever is unusual.
  */
 #include "base/cursor.h"
+#include "base/vector.h"
 #include "recording/perf_script/brstack.h"
-
-#if defined(__x86_64__)
-#include "recording/perf_script/brstack_avx2.h"
-#elif defined(__aarch64__) && defined(__ARM_NEON) && !defined(__ARM_BIG_ENDIAN)
-#include "recording/perf_script/brstack_neon.h"
-#endif
 
 #ifdef VECTOR_CODE
 
@@ -79,7 +74,7 @@ scan_known(struct span text, struct branch_entry **out, struct span *unknown)
 		if (from_digits > 16 || to_digits - 1 >= 16 ||
 		    length - SHORTEST_TAIL > LONGEST_TAIL - SHORTEST_TAIL ||
 		    !starts_with(at + middle + 1, '0', 'x') ||
-		    !convert_addresses(at + middle, from_digits, at + tail, to_digits, entry))
+		    !hex_pair_parse(at + middle, from_digits, at + tail, to_digits, entry))
 			break;
 		const struct known_tail *known = &known_tails[tail_index(at + tail, length)];
 
@@ -120,7 +115,7 @@ VECTOR_CODE static bool learn_tail(struct span tail)
 	return true;
 }
 
-static const char *scan_stack(struct span text, struct branch_entry **out)
+const char *brstack_scan(struct span text, struct branch_entry **out)
 {
 	for (;;) {
 		struct span unknown = {0};
@@ -129,18 +124,6 @@ static const char *scan_stack(struct span text, struct branch_entry **out)
 		if (!unknown.at || !learn_tail(unknown))
 			return text.at;
 	}
-}
-
-brstack_scanner *brstack_vector_scanner(void)
-{
-	return processor_has_vectors() ? scan_stack : NULL;
-}
-
-#else
-
-brstack_scanner *brstack_vector_scanner(void)
-{
-	return NULL;
 }
 
 #endif

@@ -1,9 +1,9 @@
-/* The AArch64 half of brstack_vector.c. brstack_avx2.h says what each function does. */
+/* The AArch64 half of vector.h. vector_avx2.h says what each function does. */
 #pragma once
 
 #include <arm_neon.h>
-
-#include "recording/event.h"
+#include <stdbool.h>
+#include <stddef.h>
 
 #define VECTOR_CODE
 
@@ -18,9 +18,9 @@ static inline size_t first_bit(uint64_t bits)
 	return bits ? (size_t)__builtin_ctzll(bits) : 64;
 }
 
-static inline uint32_t low_bits(uint32_t bits, size_t count)
+static inline uint64_t low_bits(uint64_t bits, size_t count)
 {
-	return count < 32 ? bits & ((1U << count) - 1) : bits;
+	return count < 64 ? bits & ((UINT64_C(1) << count) - 1) : bits;
 }
 
 /* NEON cannot gather one bit from each byte, but adding neighbours three times over does it. */
@@ -70,13 +70,24 @@ static inline uint8x16_t nibbles_before(const char *end, size_t count)
 			vld1q_u8((const uint8_t *)window + count));
 }
 
-static inline bool convert_addresses(const char *from_end, size_t from_digits, const char *to_end,
-				     size_t to_digits, struct branch_entry *entry)
+static inline bool hex_pair_parse(const char *first_end, size_t first_digits,
+				  const char *second_end, size_t second_digits, void *pair)
 {
-	uint8x16_t from = nibbles_before(from_end, from_digits);
-	uint8x16_t to = nibbles_before(to_end, to_digits);
+	uint8x16_t first = nibbles_before(first_end, first_digits);
+	uint8x16_t second = nibbles_before(second_end, second_digits);
 
-	vst1q_u8((uint8_t *)entry,
-		 vrev64q_u8(vsliq_n_u8(vuzp2q_u8(from, to), vuzp1q_u8(from, to), 4)));
-	return vmaxvq_u8(vorrq_u8(from, to)) < 16;
+	vst1q_u8(pair,
+		 vrev64q_u8(vsliq_n_u8(vuzp2q_u8(first, second), vuzp1q_u8(first, second), 4)));
+	return vmaxvq_u8(vorrq_u8(first, second)) < 16;
+}
+
+static inline void hex_pair_format(char *first_at, uint64_t first, char *second_at, uint64_t second)
+{
+	uint8x16_t digits = vld1q_u8((const uint8_t *)"0123456789abcdef");
+	uint8x16_t bytes = vrev64q_u8(vcombine_u8(vcreate_u8(first), vcreate_u8(second)));
+	uint8x16_t high = vqtbl1q_u8(digits, vshrq_n_u8(bytes, 4));
+	uint8x16_t low = vqtbl1q_u8(digits, vandq_u8(bytes, vdupq_n_u8(15)));
+
+	vst1q_u8((uint8_t *)first_at, vzip1q_u8(high, low));
+	vst1q_u8((uint8_t *)second_at, vzip2q_u8(high, low));
 }

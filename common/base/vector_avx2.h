@@ -1,17 +1,22 @@
-/* The x86-64 half of brstack_vector.c. brstack_neon.h has the same functions. */
+/* The x86-64 half of vector.h. vector_neon.h has the same functions. */
 #pragma once
 
+#include <cpuid.h>
 #include <immintrin.h>
+#include <stdbool.h>
+#include <stdint.h>
 
-#include "recording/event.h"
+#define VECTOR_CODE __attribute__((target("avx2,bmi,bmi2,lzcnt")))
 
-#define VECTOR_CODE __attribute__((target("avx2,bmi,bmi2")))
-
+/* clang's __builtin_cpu_supports() does not know LZCNT. */
 static inline bool processor_has_vectors(void)
 {
+	unsigned a, b, c, d;
+
 	__builtin_cpu_init();
 	return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
-	       __builtin_cpu_supports("bmi2");
+	       __builtin_cpu_supports("bmi2") && __get_cpuid(0x80000001, &a, &b, &c, &d) &&
+	       c & bit_LZCNT;
 }
 
 /* 64 if there is none. */
@@ -20,10 +25,10 @@ VECTOR_CODE static inline size_t first_bit(uint64_t bits)
 	return _tzcnt_u64(bits);
 }
 
-/* `count` is at most 64. */
-VECTOR_CODE static inline uint32_t low_bits(uint32_t bits, size_t count)
+/* All of them if `count` is from 64 to 255. */
+VECTOR_CODE static inline uint64_t low_bits(uint64_t bits, size_t count)
 {
-	return _bzhi_u32(bits, (unsigned)count);
+	return _bzhi_u64(bits, (unsigned)count);
 }
 
 VECTOR_CODE static inline __m256i load_bytes(const void *at)
@@ -61,20 +66,23 @@ VECTOR_CODE static inline __m256i load_halves(const void *low, const void *high)
 		EVERY_BYTE(byte), EVERY_BYTE(byte), EVERY_BYTE(byte), EVERY_BYTE(byte) \
 	}
 
-/* Weak, so that gcc loads them as operands. Otherwise it builds each anew for every entry. */
+/* Weak, so that gcc loads them as operands. Otherwise it builds each anew for every use. */
 __attribute__((weak)) const struct {
 	uint64_t nine_to_top[4], six[4], sixteen[4], letter_a[4], ten[4];
 } hex_rows = {ROW(0xff - '9'), ROW(6), ROW(16), ROW('a'), ROW(10)};
 
-/* Each address is given by its end and its 1 to 16 digits. False unless all are lower-case hex. */
-VECTOR_CODE static inline bool convert_addresses(const char *from_end, size_t from_digits,
-						 const char *to_end, size_t to_digits,
-						 struct branch_entry *entry)
+/*
+ * Stores two numbers in the 16 bytes at `pair`. Each is given by its end and its 1 to 16 digits.
+ * False unless all are lower-case hex.
+ */
+VECTOR_CODE static inline bool hex_pair_parse(const char *first_end, size_t first_digits,
+					      const char *second_end, size_t second_digits,
+					      void *pair)
 {
 	static const uint64_t window[4] = {0, 0, UINT64_MAX, UINT64_MAX};
-	__m256i text = load_halves(from_end - 16, to_end - 16);
-	__m256i wanted =
-		load_halves((const char *)window + from_digits, (const char *)window + to_digits);
+	__m256i text = load_halves(first_end - 16, second_end - 16);
+	__m256i wanted = load_halves((const char *)window + first_digits,
+				     (const char *)window + second_digits);
 	/* Saturation sends every byte outside each range above 15. */
 	__m256i digits = _mm256_add_epi8(text, load_bytes(hex_rows.nine_to_top));
 	__m256i letters = _mm256_sub_epi8(text, load_bytes(hex_rows.letter_a));
@@ -86,7 +94,22 @@ VECTOR_CODE static inline bool convert_addresses(const char *from_end, size_t fr
 	__m256i pairs = _mm256_maddubs_epi16(nibbles, _mm256_set1_epi16(0x0110));
 	__m256i words = _mm256_shuffle_epi8(pairs, _mm256_set1_epi64x(0x00020406080a0c0e));
 
-	_mm_storeu_si128((void *)entry, _mm_blend_epi32(_mm256_castsi256_si128(words),
-							_mm256_extracti128_si256(words, 1), 0xc));
+	_mm_storeu_si128(pair, _mm_blend_epi32(_mm256_castsi256_si128(words),
+					       _mm256_extracti128_si256(words, 1), 0xc));
 	return _mm256_testz_si256(nibbles, _mm256_set1_epi8((char)0xf0));
+}
+
+/* Writes all 16 hex digits of each number, the first's first. */
+VECTOR_CODE static inline void hex_pair_format(char *first_at, uint64_t first, char *second_at,
+					       uint64_t second)
+{
+	__m128i digits = _mm_loadu_si128((const void *)"0123456789abcdef");
+	__m128i bytes = _mm_shuffle_epi8(_mm_set_epi64x((int64_t)second, (int64_t)first),
+					 _mm_set_epi64x(0x08090a0b0c0d0e0f, 0x0001020304050607));
+	__m128i nibble = _mm_set1_epi8(15);
+	__m128i high = _mm_shuffle_epi8(digits, _mm_and_si128(_mm_srli_epi16(bytes, 4), nibble));
+	__m128i low = _mm_shuffle_epi8(digits, _mm_and_si128(bytes, nibble));
+
+	_mm_storeu_si128((void *)first_at, _mm_unpacklo_epi8(high, low));
+	_mm_storeu_si128((void *)second_at, _mm_unpackhi_epi8(high, low));
 }

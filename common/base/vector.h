@@ -1,0 +1,24 @@
+/*
+ * What the vector parsers and writers of text are made from. A function that uses these is marked
+ * VECTOR_CODE, which is undefined on other machines, and has a portable twin.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+#if defined(__x86_64__)
+#include "base/vector_avx2.h"
+#elif defined(__aarch64__) && defined(__ARM_NEON) && !defined(__ARM_BIG_ENDIAN)
+#include "base/vector_neon.h"
+#endif
+
+/*
+ * Whether this processor can run VECTOR_CODE, and $PA_PORTABLE does not forbid it. Without vector
+ * code it is a constant, so the calls that it guards need no function behind them.
+ */
+#ifdef VECTOR_CODE
+extern bool vectors_were_found;
+#define VECTORS_ARE_USABLE vectors_were_found
+#else
+#define VECTORS_ARE_USABLE false
+#endif
