@@ -60,8 +60,9 @@ static void prepare(const struct fold_settings *settings, bool *latch, struct ba
 
 /* One stack on its way into the table. */
 struct walk {
+	struct trace_table *table;
 	uint64_t end; /* the source of the next newer entry, or 0 if that is not known */
-	uint64_t kernel_mask;
+	uint64_t kernel_mask, repeats;
 	unsigned to_skip;
 	uint32_t unused[FATES];
 };
@@ -71,8 +72,7 @@ static inline bool runs_to(uint64_t start, uint64_t end)
 	return end >= start && !((end ^ start) >> DSOFF_OFFSET_BITS) && dsoff_module(start);
 }
 
-static enum fate add_entry(struct trace_feed *feed, struct walk *walk,
-			   const struct branch_entry *entry)
+static enum fate add_entry(struct walk *walk, const struct branch_entry *entry)
 {
 	enum fate removal = removal_of(entry, walk->kernel_mask);
 	uint64_t from = entry->from, to = entry->to, end = walk->end;
@@ -91,65 +91,35 @@ static enum fate add_entry(struct trace_feed *feed, struct walk *walk,
 		return FATE_ZERO;
 	if (!dsoff_module(from | to))
 		return FATE_UNMAPPED;
-	trace_feed_add(feed, from, to,
-		       trace_shape(from ? entry->kind : KIND_NONE, range, ranges ? end - to : 0),
-		       from && entry->mispredicted);
+	trace_table_add(walk->table,
+			from ? entry : &(struct branch_entry){.to = to, .kind = KIND_NONE}, range,
+			ranges ? end - to : 0, walk->repeats);
 	return FATE_USED;
 }
 
-/* A user-space branch to mapped code, which runs forwards in one module up to `end`. */
-static inline bool is_plain(const struct branch_entry *entry, uint64_t end)
+/* Nearly all entries that follow a used one are plain, and the table takes those in bulk. */
+static void add_stack(struct walk *walk, const struct branch_entry *entry, uint32_t count)
 {
-	if ((int64_t)entry->from <= 0 || (int64_t)entry->to < (int64_t)DSOFF_OFFSET_LIMIT)
-		return false; /* an end is missing or in the kernel, or the target is unmapped */
-	/* Going backwards, like changing the module, sets a bit above those of the offset. */
-	return !(((end - entry->to) | (end ^ entry->to)) >> DSOFF_OFFSET_BITS) &&
-	       !entry->wrong_path;
-}
+	for (const struct branch_entry *oldest = entry + count; entry < oldest;) {
+		enum fate fate = add_entry(walk, entry++);
 
-/* What add_entry() does for nearly all entries, without its branches. */
-static inline const struct branch_entry *add_plain_entries(struct trace_feed *feed, uint64_t *end,
-							   const struct branch_entry *entry,
-							   const struct branch_entry *last)
-{
-	struct trace_feed held = *feed;
-	uint64_t newer = *end;
-
-	for (; entry < last && is_plain(entry, newer); newer = entry++->from)
-		trace_feed_add(&held, entry->from, entry->to,
-			       trace_shape(entry->kind, RANGE_TO_END, newer - entry->to),
-			       entry->mispredicted);
-	feed->next = held.next;
-	*end = newer;
-	return entry;
-}
-
-static void add_stack(struct trace_table *table, struct walk *walk,
-		      const struct branch_entry *entry, const struct sample *sample)
-{
-	for (const struct branch_entry *oldest = entry + sample->entry_count; entry < oldest;) {
-		const struct branch_entry *last = entry + MIN(oldest - entry, TRACE_FEED_LIMIT);
-		struct trace_feed feed = trace_table_open(table, sample->repeats);
-
-		while (entry < last) {
-			enum fate fate = add_entry(&feed, walk, entry);
-
-			walk->unused[fate] += fate != FATE_USED;
-			entry = add_plain_entries(&feed, &walk->end, entry + 1, last);
+		if (fate != FATE_USED) {
+			walk->unused[fate]++;
+		} else if (entry < oldest && dsoff_module(walk->end) && walk->repeats == 1) {
+			entry += trace_table_add_plain(walk->table, entry, (size_t)(oldest - entry),
+						       walk->kernel_mask);
+			walk->end = entry[-1].from;
 		}
-		trace_table_close(table, feed, sample->repeats);
 	}
 }
 
 /* With branches missing between them, each entry is a stack of its own. */
-static void add_filtered_stack(struct trace_table *table, struct walk *walk,
-			       const struct branch_entry *entries, const struct sample *sample)
+static void add_filtered_stack(struct walk *walk, const struct branch_entry *entries,
+			       uint32_t count)
 {
-	struct sample single = {.entry_count = 1, .repeats = sample->repeats};
-
-	for (uint32_t i = 0; i < sample->entry_count; i++) {
+	for (uint32_t i = 0; i < count; i++) {
 		walk->end = 0;
-		add_stack(table, walk, &entries[i], &single);
+		add_stack(walk, &entries[i], 1);
 	}
 }
 
@@ -162,6 +132,8 @@ static const char *count(void *context, const struct batch *batch, const struct 
 {
 	struct counter *counter = context;
 	struct walk walk = {.kernel_mask = counter->kernel_mask,
+			    .repeats = sample->repeats,
+			    .table = &counter->table,
 			    .to_skip = sample->flags & SAMPLE_SKIP_NEWEST ? SKYLAKE_SKIPPED : 0};
 	uint32_t used = sample->entry_count;
 
@@ -171,9 +143,9 @@ static const char *count(void *context, const struct batch *batch, const struct 
 
 	if (sample->flags & SAMPLE_FILTERED) {
 		counter->filtered = count_add(counter->filtered, sample->repeats);
-		add_filtered_stack(&counter->table, &walk, entries, sample);
+		add_filtered_stack(&walk, entries, sample->entry_count);
 	} else {
-		add_stack(&counter->table, &walk, entries, sample);
+		add_stack(&walk, entries, sample->entry_count);
 	}
 	for (enum fate fate = FATE_KERNEL; fate < FATES; fate++) {
 		used -= walk.unused[fate];
@@ -194,7 +166,7 @@ static void *start(void *context, const struct fold_settings *settings)
 
 	(void)context;
 	counter->kernel_mask = kernel_mask(settings);
-	trace_table_init(&counter->table, &counter->overflow);
+	trace_table_init(&counter->table, &counter->overflow.records);
 	return counter;
 }
 

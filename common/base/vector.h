@@ -1,10 +1,18 @@
 /*
- * What the vector parsers and writers of text are made from. A function that uses these is marked
+ * What vector code is made from. A function that uses these is marked
  * VECTOR_CODE, which is undefined on other machines, and has a portable twin.
  */
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
+
+enum {
+	LANES = 4
+};
+
+/* C's operators work on each lane. A comparison gives all ones where it holds. */
+typedef uint64_t lanes __attribute__((vector_size(LANES * sizeof(uint64_t))));
 
 #if defined(__x86_64__)
 #include "base/vector_avx2.h"

@@ -113,3 +113,20 @@ VECTOR_CODE static inline void hex_pair_format(char *first_at, uint64_t first, c
 	_mm_storeu_si128((void *)first_at, _mm_unpacklo_epi8(high, low));
 	_mm_storeu_si128((void *)second_at, _mm_unpackhi_epi8(high, low));
 }
+
+/* Reads two words from each of LANES items that lie `stride` bytes apart. */
+VECTOR_CODE static inline void lanes_load_pairs(const void *start, size_t stride, lanes *firsts,
+						lanes *seconds)
+{
+	const char *at = start;
+	__m256i even = load_halves(at, at + 2 * stride);
+	__m256i odd = load_halves(at + stride, at + 3 * stride);
+
+	*firsts = (lanes)_mm256_unpacklo_epi64(even, odd);
+	*seconds = (lanes)_mm256_unpackhi_epi64(even, odd);
+}
+
+VECTOR_CODE static inline bool lanes_are_zero(lanes words)
+{
+	return _mm256_testz_si256((__m256i)words, (__m256i)words);
+}

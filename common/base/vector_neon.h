@@ -91,3 +91,18 @@ static inline void hex_pair_format(char *first_at, uint64_t first, char *second_
 	vst1q_u8((uint8_t *)first_at, vzip1q_u8(high, low));
 	vst1q_u8((uint8_t *)second_at, vzip2q_u8(high, low));
 }
+
+static inline void lanes_load_pairs(const void *start, size_t stride, lanes *firsts, lanes *seconds)
+{
+	for (size_t lane = 0; lane < LANES; lane++) {
+		uint64x2_t pair = vld1q_u64((const void *)((const char *)start + lane * stride));
+
+		(*firsts)[lane] = pair[0];
+		(*seconds)[lane] = pair[1];
+	}
+}
+
+static inline bool lanes_are_zero(lanes words)
+{
+	return !(words[0] | words[1] | words[2] | words[3]);
+}
