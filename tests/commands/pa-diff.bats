@@ -53,6 +53,17 @@ sampled() {
 	E
 }
 
+@test "a long name is shortened until its row fits a terminal, and stays whole in a file" {
+	local name
+	name=$(printf 'long%.0s' {1..16})
+	binary app "$name:64" work:64 rest:64
+	sampled 5 4 1 >old.pa
+	sampled 6 3 1 >new.pa
+	export COLUMNS=100 NO_COLOR=1
+	[ "$(on_terminal 'pa-diff old.pa new.pa' | wc -L)" = 100 ]
+	pa-diff old.pa new.pa | has_line " $name "
+}
+
 # For 10,000 samples a side, three standard errors are 2.12 points at 50% and 1.23 at 9%.
 @test "a change is noise up to three standard errors" {
 	binary app main:64 work:64 rest:64

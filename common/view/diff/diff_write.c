@@ -87,7 +87,7 @@ static struct table table_for(const struct diff *diff, const struct movement *mo
 	size_t columns = terminal_of(out).columns, taken = SHARES_WIDTH;
 
 	/* In a file, a whole name is worth more than a short line. */
-	if (isatty(fileno(out)))
+	if (isatty(output_descriptor(out)))
 		taken += 2 * (size_t)(table.count_width + 2) + GROWTH_WIDTH + strlen(noise_mark);
 	table.name_limit = columns - MIN(taken, columns);
 	for (size_t i = 0; i < rows; i++) {
