@@ -36,10 +36,13 @@ bool descriptor_write(int fd, const void *bytes, size_t size)
 	return true;
 }
 
-/* open() gives the lowest free number, and O_PATH allows neither reading nor writing. */
+/*
+ * open() gives the lowest free number, and O_PATH allows neither reading nor writing. A chroot may
+ * have no /dev/null.
+ */
 void descriptors_hold_standard(void)
 {
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-		if (fcntl(fd, F_GETFD) < 0)
-			open("/dev/null", O_PATH | O_CLOEXEC);
+		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_PATH | O_CLOEXEC) < 0)
+			open("/", O_PATH | O_CLOEXEC);
 }
