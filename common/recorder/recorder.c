@@ -338,6 +338,8 @@ struct record_totals record(const struct record_settings *settings, FILE *out)
 	sigset_t blocked, before;
 	pthread_t tracer;
 
+	if (access("/proc/self", F_OK))
+		die_system("cannot record without /proc; mount it");
 	signal(SIGCHLD, SIG_DFL);
 	sigemptyset(&recorder.awaited);
 	sigaddset(&recorder.awaited, SIGCHLD);
