@@ -9,6 +9,7 @@ DATADIR = $(PREFIX)/share
 MANDIR = $(DATADIR)/man
 COMPLETIONDIR = $(DATADIR)/bash-completion/completions
 PACKAGEDIR = .
+ZYDIS_SOURCE = $(BUILD)/zydis-source
 
 BATS = bats
 SUITES = tests tests/commands
@@ -25,7 +26,7 @@ PA_CFLAGS = -std=gnu11 -pthread -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla 
 # gcc packs pairs of fields into vectors, which stalls the hottest loops on store forwarding.
 PA_CFLAGS += -fno-tree-slp-vectorize
 # --as-needed leaves each tool with only the libraries that it calls.
-PA_LIBS = -Wl,--as-needed -lelf -ldw -lZydis -lzstd -lz -llzma -lmd -liberty -lm
+PA_LIBS = -Wl,--as-needed -ldw -lelf -lZydis -lzstd -lz -llzma -lmd -liberty -lm
 # musl gives a thread 128 KiB of stack unless the program asks for more.
 PA_LDFLAGS = -Wl,-z,stack-size=8388608
 
@@ -177,9 +178,10 @@ uninstall:
 		rm -f "$(DESTDIR)$(MANDIR)/man$${page##*.}/$$page" || exit; \
 	done
 
+PACK = tar --create --gzip --sort=name --owner=0 --group=0 --numeric-owner --mode=go=u-w --file
+
 dist:
-	tar --create --gzip --file "$(PACKAGEDIR)/pa-tools-$(VERSION).tar.gz" --sort=name \
-		--owner=0 --group=0 --numeric-owner --mode=go=u-w --exclude=__pycache__ \
+	$(PACK) "$(PACKAGEDIR)/pa-tools-$(VERSION).tar.gz" --exclude=__pycache__ \
 		--transform 's,^,pa-tools-$(VERSION)/,S' \
 		$(wildcard .ci .clang-* .gitattributes .gitignore Makefile README.md common man tests tools)
 
@@ -187,6 +189,40 @@ deb:
 	rm -rf $(BUILD)/deb
 	$(MAKE) install PREFIX=/usr DESTDIR=$(BUILD)/deb/debian/pa-tools
 	tools/packaging/make-deb $(BUILD)/deb $(VERSION) "$(PACKAGEDIR)"
+
+STATIC = $(BUILD)/static
+STATIC_NAME = pa-tools-$(VERSION)-linux-$(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
+STATIC_PROGRAMS = $(PROGRAMS:$(BUILD)/%=$(STATIC)/%)
+STATIC_STAND_INS = $(STAND_INS:$(BUILD)/%=$(STATIC)/%)
+# Debian has no static Zydis. The compiler prints a whole path only for a file that it finds.
+STATIC_ZYDIS = $(if $(filter /%,$(shell $(CC) -print-file-name=libZydis.a)),,$(STATIC)/zydis/libZydis.a)
+# glibc warns of each function, such as getpwnam, that would load a shared library after all.
+LINK_STATIC = $(LINK) -static -s -L$(STATIC)/zydis -lbz2 -Wl,--fatal-warnings
+
+$(BUILD)/zydis-source/src:
+	tools/packaging/fetch-source libzydis-dev $(@D)
+
+# With the installed headers, since our own objects were compiled with those.
+$(STATIC)/zydis/libZydis.a: $(ZYDIS_SOURCE)/src
+	rm -rf $(@D) && mkdir -p $(@D)
+	for file in $</*.c; do \
+		$(CC) -I$< $(CPPFLAGS) -DNDEBUG $(CFLAGS) -c -o $(@D)/$${file##*/}.o $$file || exit; \
+	done
+	$(AR) qcs $@ $(@D)/*.o
+
+$(STATIC)/bin/%: $(BUILD)/tools/%.o $(LIBRARY) $(STATIC_ZYDIS)
+	@mkdir -p $(@D)
+	$(LINK_STATIC)
+
+$(STATIC)/compat/%: $(BUILD)/tools/compat/%.o $(LIBRARY) $(STATIC_ZYDIS)
+	@mkdir -p $(@D)
+	$(LINK_STATIC)
+
+static: $(STATIC_PROGRAMS) $(STATIC_STAND_INS)
+	rm -rf $(STATIC)/$(STATIC_NAME)
+	$(MAKE) install PROGRAMS='$(STATIC_PROGRAMS)' STAND_INS='$(STATIC_STAND_INS)' \
+		PREFIX= DESTDIR=$(STATIC)/$(STATIC_NAME)
+	$(PACK) "$(PACKAGEDIR)/$(STATIC_NAME).tar.gz" -C $(STATIC) $(STATIC_NAME)
 
 clean:
 	rm -rf $(BUILD)
@@ -196,6 +232,6 @@ clean:
 .PHONY: all objects test-programs test check-peers check-spark fuzz bench bench-gain clean
 .PHONY: lint lint-format lint-includes lint-headers lint-globals
 .PHONY: lint-shell lint-python lint-manual lint-tidy
-.PHONY: install uninstall dist deb
+.PHONY: install uninstall dist deb static
 .SECONDARY:
 .DELETE_ON_ERROR:
