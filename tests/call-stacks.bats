@@ -69,7 +69,7 @@ make_profile() {
 
 @test "a return to a function's first byte is from the one before only if that ends in a call" {
 	binary app '.text\n.globl dies\ndies: call dies\n.size dies, 5' handler:16 restorer:16
-	[ "$(uname -m)" = x86_64 ] || skip 'the offsets are for x86-64'
+	need_x86_64
 	printf 'stack 1 - @@ 0x%x,0x1007\n' 0x1004 0x1014 | profile app >app.pa
 	pa-export app.pa | diff - <(printf '%s\n' 'dies;handler 1' 'restorer;handler 1')
 	pa-sym app.pa | has_line '# restorer+0x0;handler+0x2$'

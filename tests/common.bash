@@ -48,3 +48,15 @@ tally() {
 build_id() {
 	readelf -n "$1" | awk '/Build ID/ { print $3 }'
 }
+
+need_x86_64() {
+	[ "$(uname -m)" = x86_64 ] || skip 'needs x86-64'
+}
+
+need_corpus() {
+	[ -n "${PA_CORPUS-}" ] || skip 'needs CORPUS'
+}
+
+skip_if_sanitized() {
+	! grep -qa '__[at]san_init' "$PA_BUILD/bin/pa-merge" || skip 'a sanitizer uses memory of its own'
+}

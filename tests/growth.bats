@@ -7,10 +7,6 @@ peak_mib() {
 	"$@" -q -j1 --timings 2>&1 >out | awk '$2 == "total" && $(NF - 2) > 0 { printf "%.0f\n", $(NF - 2) }'
 }
 
-skip_if_sanitized() {
-	! grep -qa '__[at]san_init' "$PA_BUILD/bin/pa-brstack" || skip 'a sanitizer keeps freed memory'
-}
-
 # traces_of FILE: how many traces have each count.
 traces_of() {
 	awk '$1 == "trace" { n[$2]++ } END { for (count in n) print n[count], "of", count }' "$1" | sort

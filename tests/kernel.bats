@@ -4,7 +4,7 @@ load common
 load compiler
 
 setup() {
-	[ "$(uname -m)" = x86_64 ] || skip 'needs x86-64'
+	need_x86_64
 	set -o pipefail
 	cd "$BATS_TEST_TMPDIR" || return
 	make_kernel gcc

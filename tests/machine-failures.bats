@@ -24,7 +24,7 @@ whole_or_out_of_memory() {
 }
 
 @test "a lack of memory is not bad input" {
-	! grep -qa '__[at]san_init' "$PA_BUILD/bin/pa-merge" || skip 'a sanitizer needs terabytes of addresses'
+	skip_if_sanitized
 	awk 'BEGIN { for (i = 0; i < 200000; i++) printf "ip 1 other@000000000001 0x%08x\n", i }' >many.pa
 	whole_or_out_of_memory pa-merge -j1 --skip-bad app.pa many.pa
 	mkdir -p root/opt/demo

@@ -31,3 +31,13 @@ build_program() {
 make_app() {
 	build_program app && cp "$FIXTURES/app/trace.txt" "$FIXTURES/app/buildids.txt" .
 }
+
+# build_family: `./family ./successor` forks, starts a thread, loads libfirst.so and libsecond.so at
+# one address, and execs.
+build_family() {
+	local source=$FIXTURES/busy-family.c
+	gcc -O1 -shared -fPIC -DLIBRARY -o libfirst.so "$source"
+	gcc -O0 -shared -fPIC -DLIBRARY -o libsecond.so "$source"
+	gcc -O1 -fno-omit-frame-pointer -pthread -o family "$source"
+	gcc -O0 -pthread -o successor "$source"
+}

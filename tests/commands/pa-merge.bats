@@ -275,7 +275,7 @@ many_ips() {
 }
 
 @test "memory stays near --max-memory" {
-	grep -q __asan_init "$PA_BUILD/bin/pa-merge" && skip 'a sanitizer has memory of its own'
+	skip_if_sanitized
 	many_ips 500000 >big.pa
 	peak() { pa-merge -j2 --timings -o /dev/null "$@" 2>&1 | awk '$2 == "total" { print int($9) }'; }
 	[ "$(peak big.pa)" -gt 24 ]

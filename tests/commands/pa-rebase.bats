@@ -282,7 +282,7 @@ fleet() {
 
 # The program takes the same branches in both, so each sample falls on the same one.
 @test "onto the same objects linked in another order, the fdata is that of a fresh recording" {
-	[ "$(uname -m)" = x86_64 ] || skip 'step-trace is for x86-64'
+	need_x86_64
 	gcc -O2 -c "$PROGRAMS"/calculator/*.c
 	gcc -o old main.o parser.o -Wl,--build-id,-z,now
 	gcc -o new parser.o main.o -Wl,--build-id,-z,now
@@ -297,7 +297,7 @@ fleet() {
 }
 
 @test "between optimisation levels, every record fits the new code, on any number of threads" {
-	[ "$(uname -m)" = x86_64 ] || skip 'step-trace is for x86-64'
+	need_x86_64
 	build_calculator gcc -O1 -fno-inline
 	mv calculator old
 	step-trace 7 ./old | without_chains | pa-brstack >old.pa

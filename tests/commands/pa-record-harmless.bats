@@ -5,7 +5,7 @@ load ../common
 load ../programs
 
 setup_file() {
-	[ "$(uname -m)" = x86_64 ] || skip 'needs x86-64'
+	need_x86_64
 	cd "$BATS_FILE_TMPDIR" || return
 	gcc -O1 -pthread -o bystander "$PROGRAMS/bystander.c"
 	gcc -O1 -o collatz "$PROGRAMS/collatz.c"

@@ -4,7 +4,7 @@ load ../common
 load ../programs
 
 setup_file() {
-	[ "$(uname -m)" = x86_64 ] || skip 'needs x86-64'
+	need_x86_64
 	gcc -O2 -mcx16 -frounding-math -fstack-protector-all -no-pie -Wl,-z,now \
 		-o "$BATS_FILE_TMPDIR/foresight" "$PROGRAMS"/foresight/{main.c,forms.s} -lm
 }

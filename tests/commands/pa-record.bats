@@ -5,7 +5,7 @@ load ../common
 load ../programs
 
 setup_file() {
-	[ "$(uname -m)" = x86_64 ] || skip 'needs x86-64'
+	need_x86_64
 	cd "$BATS_FILE_TMPDIR" || return
 	gcc -g -Wl,--emit-relocs -o collatz "$PROGRAMS/collatz.c"
 	gcc -o confine "$PROGRAMS/confine.c"
@@ -58,12 +58,9 @@ deepest() {
 }
 
 @test "it follows threads, fork, exec and dlopen" {
-	gcc -pthread -o family "$FIXTURES/busy-family.c"
-	gcc -pthread -O1 -o heir "$FIXTURES/busy-family.c"
-	gcc -shared -fPIC -DLIBRARY -o libfirst.so "$FIXTURES/busy-family.c"
-	gcc -shared -fPIC -DLIBRARY -O1 -o libsecond.so "$FIXTURES/busy-family.c"
-	ends_with 0 'from 3 threads of 2 processes' pa-record --depth 64 -o perf.data -- ./family ./heir
-	modules perf.data | grep -cxE 'family|heir|libfirst.so|libsecond.so' | grep -x 4
+	build_family
+	ends_with 0 'from 3 threads of 2 processes' pa-record --depth 64 -o perf.data -- ./family ./successor
+	modules perf.data | grep -cxE 'family|successor|libfirst.so|libsecond.so' | grep -x 4
 	for library in libfirst.so libsecond.so; do
 		pa-emit -b $library --strict --max-mismatch 0 perf.data | grep -cE "spin|work"
 	done

@@ -72,7 +72,7 @@ has() {
 
 # loop COUNT [ITEM...]: a 16-byte function whose loop over bytes 0 to 8 ran COUNT times.
 loop() {
-	[ "$(uname -m)" = x86_64 ] || skip 'the code is x86-64'
+	need_x86_64
 	binary app '.text\n.type spin, @function\nspin: .skip 8, 0x90\njne spin\n.skip 5, 0x90\nret\n.size spin, 16' \
 		"${@:2}"
 	profile app >app.pa <<<"trace $1 0 cond @@ 0x00001008 @@ 0x00001000 0x00001008"

@@ -14,7 +14,7 @@ same_tables() {
 }
 
 corpus_case() {
-	[ -n "${PA_CORPUS-}" ] || skip 'no corpus'
+	need_corpus
 	folder=$PA_CORPUS/$1
 	"${2:-pa-brstack}" -o case.pa "$folder/perf.data"
 }

@@ -11,10 +11,6 @@ agrees() {
 	pa-merge "$@" | sort | same_as want
 }
 
-need_corpus() {
-	[[ -n ${PA_CORPUS-} ]] || skip 'PA_CORPUS is not set'
-}
-
 @test "branches, memory lines, escaped names and folders are added up as merge-fdata does" {
 	make_app
 	mkdir -p in/deeper

@@ -1,9 +1,9 @@
-# Our reading of perf.data beside perf's own. $PERF names another perf than the one on PATH.
+# Our reading of perf.data beside perf's own.
 # shellcheck disable=SC2086 # a shape is several words
 load ../common
 load ../perf-data
-
-PERF=${PERF:-perf}
+load ../programs
+load perf
 
 # script FILE [OPTION]...: perf's text, with all that the folds use.
 script() {
@@ -23,21 +23,10 @@ by_path() {
 		}' | sort
 }
 
-# A program that forks, starts a thread, loads two libraries at one address, and execs.
-build_programs() {
-	gcc -O1 -shared -fPIC -DLIBRARY -o libfirst.so "$TESTS/fixtures/busy-family.c"
-	gcc -O0 -shared -fPIC -DLIBRARY -o libsecond.so "$TESTS/fixtures/busy-family.c"
-	gcc -O1 -fno-omit-frame-pointer -pthread -o family "$TESTS/fixtures/busy-family.c"
-	gcc -O0 -pthread -o successor "$TESTS/fixtures/busy-family.c"
-}
-
-# record OPTION...: records that program, unless the kernel forbids it.
+# record OPTION...
 record() {
-	if ! "$PERF" stat -e cpu-clock:u true 2>probe.log &&
-		grep -qiE 'permission|paranoid|not permitted|not implemented' probe.log; then
-		skip 'the kernel forbids perf_event_open'
-	fi
-	build_programs
+	need_perf_events
+	build_family
 	"$PERF" record -q --no-buildid-cache -c 100000 "$@" -- ./family ./successor
 }
 
@@ -146,7 +135,7 @@ agrees_with_text() {
 }
 
 @test "corpus: each perf.data gives the counts of its text" {
-	[ -n "$PA_CORPUS" ] || skip 'set CORPUS'
+	need_corpus
 	for data in "$PA_CORPUS"/*/perf.data; do
 		fold=pa-brstack
 		[[ $data != */basic/* ]] || fold=pa-ip

@@ -6,7 +6,7 @@ load ../programs
 PATH=/usr/lib/llvm-22/bin:$PATH
 
 setup_file() {
-	[ "$(uname -m)" = x86_64 ] || skip 'needs x86-64'
+	need_x86_64
 }
 
 # same_map FILE READOBJ. Its offsets are from the function or the range, and old ones have no ids.

@@ -7,7 +7,7 @@ load ../programs
 PATH=/usr/lib/llvm-22/bin:$PATH
 
 setup_file() {
-	[ "$(uname -m)" = x86_64 ] || skip 'needs x86-64'
+	need_x86_64
 	cd "$BATS_FILE_TMPDIR" || return
 	clang -O2 -g -fno-omit-frame-pointer -mno-omit-leaf-frame-pointer -fuse-ld=lld \
 		-Wl,--emit-relocs,--build-id -o app "$PROGRAMS/collatz.c"

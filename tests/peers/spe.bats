@@ -1,18 +1,13 @@
 #!/usr/bin/env bats
-# Our decoding of SPE's packets beside perf's. $PERF names another perf than the one on PATH.
+# Our decoding of SPE's packets beside perf's.
 load ../common
-load ../traces
+load ../programs
+load perf
 
-PERF=${PERF:-perf}
-
-# A real run, of two processes that start a thread, load libraries at one address, and exec.
 setup_file() {
-	[ "$(uname -m)" = x86_64 ] || skip 'needs x86-64'
+	need_x86_64
 	cd "$BATS_FILE_TMPDIR" || return
-	gcc -O1 -shared -fPIC -DLIBRARY -o libfirst.so "$TESTS/fixtures/busy-family.c"
-	gcc -O0 -shared -fPIC -DLIBRARY -o libsecond.so "$TESTS/fixtures/busy-family.c"
-	gcc -O1 -pthread -o family "$TESTS/fixtures/busy-family.c"
-	gcc -O0 -pthread -o successor "$TESTS/fixtures/busy-family.c"
+	build_family
 	pa-record -q --overhead 10 -o run.data -- ./family ./successor
 }
 

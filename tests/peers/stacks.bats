@@ -3,6 +3,7 @@
 # shellcheck disable=SC2154 # bats sets stderr
 load ../common
 load ../programs
+load perf
 
 FLAMEGRAPH=/usr/share/perl5/Devel/NYTProf/flamegraph.pl
 export GOCACHE=$BATS_FILE_TMPDIR/go-cache GOFLAGS=-buildvcs=false CGO_ENABLED=0 GOTOOLCHAIN=local
@@ -10,10 +11,7 @@ export HOME=$BATS_FILE_TMPDIR # for perf's build-id cache
 
 # record OPTION... -- COMMAND...
 record() {
-	if ! perf stat -e cpu-clock:u true 2>probe.log &&
-		grep -qiE 'permission|paranoid|not permitted|not implemented' probe.log; then
-		skip 'the kernel forbids perf_event_open'
-	fi
+	need_perf_events
 	perf record -q -g -o perf.data "$@" >/dev/null
 }
 
@@ -127,7 +125,7 @@ build_checksum() {
 }
 
 @test "and so it does by pa-record's branches, again when the call has been inlined" {
-	[ "$(uname -m)" = x86_64 ] || skip 'needs x86-64'
+	need_x86_64
 	build_checksum
 	for program in app rebuilt; do
 		pa-record -q -- ./$program | pa-export --records trace -f pprof -o calls.pprof

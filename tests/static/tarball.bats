@@ -81,7 +81,7 @@ make_root() {
 }
 
 @test "pa-record records, and in the chroot says that it needs /proc" {
-	[ "$(uname -m)" = x86_64 ] || skip 'needs x86-64'
+	need_x86_64
 	gcc -O2 -Wl,--emit-relocs -o collatz "$PROGRAMS/collatz.c"
 	"$UNPACKED/bin/pa-record" -- ./collatz | pa-emit -b collatz --strict | has_line ' walk '
 	make_root
