@@ -27,7 +27,7 @@ FILTERS=(pa-split pa-mmap pa-brstack pa-ip pa-stack)
 	ln -s real.txt link.txt
 	touch real.txt
 	for tool in "${FILTERS[@]}"; do
-		[ -z "$($tool "$(dialect 04)" -o link.txt)" ]
+		$tool "$(dialect 04)" -o link.txt | same_as /dev/null
 		$tool <"$(dialect 04)" | cmp real.txt
 	done
 }
@@ -61,7 +61,7 @@ FILTERS=(pa-split pa-mmap pa-brstack pa-ip pa-stack)
 @test "a long read shows its progress on a terminal, and only there" {
 	slowly="{ random-trace 1 2000 pid; sleep 1.2; random-trace 1 2000 pid; } | pa-brstack -o out.pa"
 	script --quiet --return --command "$slowly" /dev/null </dev/null | has_line 'pa-brstack: read [0-9]* MB'
-	[ -z "$(bash -c "$slowly" 2>&1)" ]
+	bash -c "$slowly" 2>&1 | same_as /dev/null
 }
 
 @test "a path stays one line of text, and cannot drive a terminal" {

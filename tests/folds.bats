@@ -194,12 +194,12 @@ faults() {
 @test "--period counts events, by either pipe, and periods that vary get a warning without it" {
 	faults 900 1 2 3 >trace.txt
 	ends_with 0 'pa-ip --period' pa-ip trace.txt
-	run --separate-stderr pa-ip --period trace.txt
+	run -0 --separate-stderr pa-ip --period trace.txt
 	[ -z "$stderr" ]
 	printf 'I lib.so+%s\n' '10 900' '20 6' | same_as <(summary <<<"$output")
 	[ "$(pa-split --period trace.txt | pa-mmap | pa-ip --period)" = "$output" ]
 	refuses 'pa-split --period' pa-ip --period <(pa-split trace.txt)
-	[ -z "$(faults 900 1000 1100 | pa-ip 2>&1 >/dev/null)" ]
+	faults 900 1000 1100 | pa-ip 2>&1 >/dev/null | same_as /dev/null
 }
 
 @test "a selection that leaves nothing says what there is" {

@@ -89,8 +89,8 @@ completions() {
 }
 
 @test "completion leaves file names to bash" {
-	[ -z "$(completions pa-emit -b '')" ]
-	[ -z "$(completions pa-merge run)" ]
+	completions pa-emit -b '' | diff - <(echo)
+	completions pa-merge run | diff - <(echo)
 }
 
 @test "the count of results has failures, and tests that never reported" {

@@ -23,7 +23,7 @@ two_runs() {
 		pa-report -b moved >out
 	grep -q 'without --enable-bat' out
 	grep -q 'misfits  *0 traces' out
-	run ! grep enough out
+	run -1 grep enough out
 }
 
 @test "files at one path are told apart by device, inode or generation" {

@@ -98,7 +98,8 @@ fake() {
 @test "the Skylake workaround is on just for x86 binaries that BOLT has rewritten" {
 	build_program moved
 	[[ $(pa-perf2bolt --dry-run -p perf.data -o out moved) == 'pa-brstack --skylake '* ]]
-	[[ $(pa-perf2bolt --dry-run -p perf.data -o out app) != *skylake* ]]
+	run -0 pa-perf2bolt --dry-run -p perf.data -o out app
+	[[ $output != *skylake* ]]
 }
 
 @test "the kernel's samples are kept for a kernel, or when asked for" {
@@ -129,7 +130,7 @@ fake() {
 
 @test "when any stage fails, so does the whole, and there is no output" {
 	fake perf 'cat trace.txt; exit 3'
-	ends_with 1 '' pa-perf2bolt --itrace=il -p perf.data -o out app
+	ends_with 1 'perf failed with status 3' pa-perf2bolt --itrace=il -p perf.data -o out app
 	ends_with 1 'missing.data' pa-perf2bolt -p missing.data -o out app
 	ends_with 1 'pid' pa-perf2bolt -p perf.data --pid 1 -o out app
 	ends_with 1 'not an ELF file' pa-perf2bolt -p perf.data -o out trace.txt

@@ -140,7 +140,8 @@ said() {
 	release new REWRITTEN
 	pa-rebase --from old -b new -o got.pa old.pa
 	[ "$(tally rebase.dropped.no-function got.pa)" = 100 ]
-	run -1 grep '^1 leaf' <(pa-emit -b new got.pa)
+	pa-emit -b new -o got.fdata got.pa
+	run -1 grep '^1 leaf' got.fdata
 }
 
 @test "mispredicts and the kinds of branches are carried" {
@@ -253,7 +254,8 @@ fleet() {
 	id=$(build_id builds/1)
 	install -D builds/1 "cache/.build-id/${id:0:2}/${id:2}/elf"
 	ends_with 0 "(build id $(build_id builds/2))" pa-rebase --buildid-dir cache -b app 1.pa 2.pa
-	[ "$(grep '^trace' 2.pa | grep -cxF -f - <(echo "$output"))" = "$(grep -c '^trace' 2.pa)" ]
+	grep '^trace' 2.pa >kept
+	grep -xFf kept <<<"$output" | same_as kept
 	refuses 'cannot carry' pa-rebase --strict --buildid-dir cache -b app 1.pa 2.pa
 }
 

@@ -24,7 +24,7 @@ agrees_everywhere() {
 optimises() {
 	llvm-bolt "$1" -data "$2" -o "$3" --reorder-blocks=ext-tsp "${@:4}" >log 2>&1
 	grep 'have non-empty execution profile' log | grep -v ' 0 out of'
-	run ! grep -i 'stale\|invalid' log
+	run -1 grep -i 'stale\|invalid' log
 }
 
 corpus_case() {
@@ -34,8 +34,8 @@ corpus_case() {
 
 @test "the expected results of the fixtures are perf2bolt's" {
 	"$TESTS/peers/bolt-answers" answers
-	diff <(cd answers && tail -v -n +1 ./*/*.fdata) \
-		<(cd "$FIXTURES" && tail -v -n +1 ./{app,arm,exhaustive,moved}/*.fdata)
+	(cd answers && tail -v -n +1 ./*/*.fdata) >want
+	(cd "$FIXTURES" && tail -v -n +1 ./{app,arm,exhaustive,moved}/*.fdata) | same_as want
 }
 
 @test "every block of a C program, from gcc and clang, PIE or not, with and without relocations" {
@@ -182,8 +182,9 @@ corpus_case() {
 	pa-record -q -- ./old | pa-rebase --from old -b new | pa-emit --strict -b new -o new.fdata
 	optimises new new.fdata bolted
 	grep -E 'CFG flow conservation gap 0\.[0-9]+% \(weighted' log
-	run ! grep __stack_chk_fail new.fdata
-	[ "$(./bolted)" = "$(./old)" ]
+	run -1 grep __stack_chk_fail new.fdata
+	./old >want
+	./bolted | same_as want
 }
 
 @test "the profile of a binary that BOLT has rewritten is carried onto the next plain build" {

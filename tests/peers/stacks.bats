@@ -121,7 +121,8 @@ build_checksum() {
 		[ "$(inlined -pgo=cpu.pprof)" = 'hotStep small' ]
 	done
 	go tool pprof -top cpu.pprof | has_line 'Type: cpu'
-	[ "$(./rebuilt)" = "$(./app)" ]
+	./app >want
+	./rebuilt | same_as want
 }
 
 @test "and so it does by pa-record's branches, again when the call has been inlined" {
