@@ -48,17 +48,18 @@ spe() {
 	END
 }
 
-SAME_EXECUTION=(01 02 03 04 05 06 07 08 09 10 11 12 13 14 20 21 23 24 25)
+# These are all of one execution. So is 25, but a container counts its bytes, and cannot be edited.
+SAME_EXECUTION=(01 02 03 04 05 06 07 08 09 10 11 12 13 14 20 21 23 24)
 
 @test "any columns, from any release, give the same branches and ranges" {
-	for number in "${SAME_EXECUTION[@]}"; do
+	for number in "${SAME_EXECUTION[@]}" 25; do
 		base | folds_to pa-brstack "$(dialect "$number")"
 	done
 }
 
 @test "so do they with CRLF, blank lines, a byte order mark, or spaces squeezed or trimmed" {
 	for edit in 's/$/\r/' G '1s/^/\xef\xbb\xbf/' 's/  */ /g' 's/^ *//; s/ *$//'; do
-		for number in "${SAME_EXECUTION[@]:0:18}"; do
+		for number in "${SAME_EXECUTION[@]}"; do
 			sed "$edit" "$(dialect "$number")" >edited.txt
 			pa-brstack edited.txt | summary | diff <(base) -
 		done
@@ -67,7 +68,7 @@ SAME_EXECUTION=(01 02 03 04 05 06 07 08 09 10 11 12 13 14 20 21 23 24 25)
 
 @test "a banner is skipped with a warning, whatever the columns" {
 	banners=('Recording of app on host 7' 'perf script, run 7' '=== start of the run ===')
-	for number in "${SAME_EXECUTION[@]:0:18}"; do
+	for number in "${SAME_EXECUTION[@]}"; do
 		{ echo "${banners[10#$number % 3]}" && cat "$(dialect "$number")"; } >banner.txt
 		ends_with 0 'skipped 1 line; the first is banner.txt:1' pa-brstack banner.txt
 		summary <<<"$output" | diff <(base) -

@@ -3,6 +3,7 @@
 # shellcheck disable=SC2154 # bats sets stderr
 load common
 load perf-data
+load traces
 
 setup_file() {
 	export TRACE=$BATS_FILE_TMPDIR/trace.txt WANT=$BATS_FILE_TMPDIR/want.pa
@@ -79,8 +80,8 @@ word_at() {
 
 @test "the dialects' hardware reads the same from perf.data" {
 	for name in 02 14 15 16 17 18 20 21 22 23 24; do
-		write-perf-data -o perf.data "$TESTS"/fixtures/dialects/"$name"-*.txt
-		pa-brstack -q --kernel "$TESTS"/fixtures/dialects/"$name"-*.txt | grep '^trace' >want.pa
+		write-perf-data -o perf.data "$(dialect $name)"
+		pa-brstack -q --kernel "$(dialect $name)" | grep '^trace' >want.pa
 		pa-brstack -q --kernel perf.data | grep '^trace' | same_as want.pa
 	done
 }
@@ -98,9 +99,9 @@ word_at() {
 }
 
 @test "call chains reach the frames, deferred or not" {
-	write-perf-data -o plain.data "$TESTS"/fixtures/dialects/11-*.txt
-	write-perf-data --defer --cpus 2 -o deferred.data "$TESTS"/fixtures/dialects/11-*.txt
-	pa-split "$TESTS"/fixtures/dialects/11-*.txt | grep -o ' ^.*' >want
+	write-perf-data -o plain.data "$(dialect 11)"
+	write-perf-data --defer --cpus 2 -o deferred.data "$(dialect 11)"
+	pa-split "$(dialect 11)" | grep -o ' ^.*' >want
 	[ "$(wc -l <want)" -eq 4 ]
 	pa-split plain.data | grep -o ' ^.*' | same_as want
 	pa-split deferred.data | grep -o ' ^.*' | same_as want

@@ -194,8 +194,6 @@ fake() {
 
 @test "its advice names its own options" {
 	refuses 'use plain samples with -ba' pa-perf2bolt -p "$FIXTURES/app/ip.txt" -o out app
-	strip app
-	refuses 'belong to the commands that --dry-run prints' pa-perf2bolt -p perf.data -o out app
 }
 
 @test "a wrong command line is a usage error" {

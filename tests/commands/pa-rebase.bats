@@ -34,9 +34,10 @@ path() {
 	done | placed "$file"
 }
 
-# ran_as FILE 'RARE' 'USUAL': 30 and 70 trips round main's loop, with those branches within pick.
+# ran_as FILE 'RARE' 'USUAL' ['AFTER']: 30 and 70 trips round main's loop, with those branches
+# within pick, and after it.
 ran_as() {
-	local before='again loop call_pick pick' after=${AFTER:-'pick_ret picked call_leaf leaf leaf_ret left'}
+	local before='again loop call_pick pick' after=${4:-'pick_ret picked call_leaf leaf leaf_ret left'}
 	# shellcheck disable=SC2086 # lists of labels
 	{ path "$1" 30 $before $2 $after again && path "$1" 70 $before $3 $after again; } | pa-merge
 }
@@ -125,13 +126,12 @@ said() {
 }
 
 @test "a function that is gone is dropped, and the flow closes over its call" {
-	AFTER='pick_ret picked'
 	for machine in "${MACHINES[@]}"; do
-		AFTER='' old_release
+		old_release
 		release new NO_LEAF
 		pa-rebase --from old -b new -o got.pa old.pa
 		[ "$(tally rebase.dropped.no-function got.pa)" = 100 ]
-		pa-emit -b new got.pa | diff - <(ran_as new 'test rare' 'skip join' | pa-emit -b new)
+		pa-emit -b new got.pa | diff - <(ran_as new 'test rare' 'skip join' 'pick_ret picked' | pa-emit -b new)
 	done
 }
 

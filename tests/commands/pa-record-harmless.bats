@@ -225,7 +225,6 @@ service_is_well() {
 }
 
 @test "the program keeps the cores that it was given" {
-	# shellcheck disable=SC2016 # for the inner shell
 	script='for ((i = 0; i < 100000; i++)); do :; done; grep Cpus_allowed_list /proc/$$/status'
 	first=$(awk '/Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)
 	for limit in env "taskset -c $first"; do
