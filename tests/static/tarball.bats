@@ -17,7 +17,7 @@ setup_file() {
 confined() {
 	local unshare=(unshare --root=.)
 	((EUID == 0)) || unshare+=(--map-root-user)
-	env -u TMPDIR HOME=/home PATH="/bin:/lib/pa-tools/compat:$PATH" "${unshare[@]}" "$@"
+	env HOME=/home PATH="/bin:/lib/pa-tools/compat:$PATH" "${unshare[@]}" "$@"
 }
 
 # Puts the tools, the sample program and its recordings into the current folder.
@@ -70,7 +70,8 @@ make_root() {
 
 @test "a scratch file needs TMPDIR, and the message says so" {
 	make_root
-	refuses 'set TMPDIR' confined pa-emit -b app < <(cat perf.data)
+	TMPDIR='' refuses 'set TMPDIR' confined pa-emit -b app < <(cat perf.data)
+	TMPDIR=. confined pa-emit -b app < <(cat perf.data) | sort | same_as want.fdata
 }
 
 @test "with stderr closed, no warning lands in the output" {
