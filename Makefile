@@ -38,6 +38,7 @@ PROGRAMS = $(patsubst tools/%.c,$(BUILD)/bin/%,$(wildcard tools/*.c))
 STAND_INS = $(patsubst tools/%.c,$(BUILD)/%,$(wildcard tools/compat/*.c))
 TOOL_SOURCES = $(wildcard tools/*.c tools/compat/*.c)
 TEST_PROGRAMS = $(patsubst tests/tools/%.c,$(BUILD)/test-bin/%,$(wildcard tests/tools/*.c))
+PERF_DATA_WRITER = tests/tools/write-perf-data.c $(wildcard tests/tools/perf-data/*.c)
 COMMANDS = $(notdir $(PROGRAMS))
 PAGES = $(wildcard man/*.[1-8])
 
@@ -66,6 +67,10 @@ $(BUILD)/compat/%: $(BUILD)/tools/compat/%.o $(LIBRARY)
 	$(LINK)
 
 $(BUILD)/test-bin/%: $(BUILD)/tests/tools/%.o $(LIBRARY)
+	@mkdir -p $(@D)
+	$(LINK)
+
+$(BUILD)/test-bin/write-perf-data: $(patsubst %.c,$(BUILD)/%.o,$(PERF_DATA_WRITER)) $(LIBRARY)
 	@mkdir -p $(@D)
 	$(LINK)
 
@@ -119,7 +124,8 @@ bench-gain: test-programs
 
 C_FILES = $(shell find common tools tests -name '*.[ch]')
 # Fixtures and sample programs have the shape that their machine code needs.
-TIDY_FILES = $(LIBRARY_SOURCES) $(TOOL_SOURCES) $(wildcard tests/tools/*.c tests/fuzz/*.c tests/bench/*.c)
+TIDY_FILES = $(LIBRARY_SOURCES) $(TOOL_SOURCES) \
+	$(wildcard tests/tools/*.c tests/tools/*/*.c tests/fuzz/*.c tests/bench/*.c)
 SHELL_FILES = $(shell grep -rlE '^\#!.*(sh|bats)$$' .ci tools tests; \
 	find tools tests -name '*.bash' -o -name '*.bats' -o -name '*.seeds')
 PYTHON_FILES = $(shell grep -rlE '^\#!.*python' tools tests; find tools tests -name '*.py')
