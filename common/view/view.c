@@ -265,11 +265,6 @@ void view_warn_of_missing_files(const struct view *view)
 			warning("no names for %s: %s", (*image)->label.text, (*image)->why_no_file);
 }
 
-const struct function *image_function(const struct image *image, uint64_t address)
-{
-	return function_at(image->has_file ? &image->binary.functions : &image->carried, address);
-}
-
 static bool call_ends_at(struct binary *binary, uint64_t vaddr)
 {
 	struct instruction_map *code = binary_instructions(binary);

@@ -86,8 +86,16 @@ static inline uint64_t image_address(const struct image *image, uint32_t module,
 	return image->has_file ? target_vaddr(&image->resolved.target, module, offset) : offset;
 }
 
+static inline const struct functions *image_functions(const struct image *image)
+{
+	return image->has_file ? &image->binary.functions : &image->carried;
+}
+
 /* NULL if there is none. */
-const struct function *image_function(const struct image *image, uint64_t address);
+static inline const struct function *image_function(const struct image *image, uint64_t address)
+{
+	return function_at(image_functions(image), address);
+}
 
 /*
  * Where a caller in a stack record is. That is the byte before its return address, unless a

@@ -134,6 +134,21 @@ sample() {
 	grep -F '\x3d1+1\x2c<b>, 0x401040' sections
 }
 
+@test "a module with no file is drawn with the names that the profile carries" {
+	binary app main:64
+	profile app /gone/app >app.pa <<-E
+		symbol @@ 0x00001000 64 carried
+		ip 3 @@ 0x00001000
+	E
+	for format in text svg html; do
+		pa-heatmap -q -f $format -o $format app.pa
+	done
+	grep ' carried$' text
+	grep '<title>carried$' svg
+	# Offset in the area, size, percentage, name, and counts in the first and last block.
+	grep -F '[0,64,100,"carried",3,3]' html
+}
+
 @test "sizes out of range are usage errors" {
 	ends_with 2 'from 1 to 1G' pa-heatmap --block-size 0
 	ends_with 2 'from 1 to 4096' pa-heatmap --line-size 5000

@@ -90,7 +90,7 @@ static void put_functions(struct page *page, const struct image *image, const st
 	const struct code_range *range = area->ranges, *ranges_end = range + area->range_count;
 
 	json_open(&page->json, "functions", '[');
-	ARRAY_EACH(function, image->binary.functions.list) {
+	ARRAY_EACH(function, image_functions(image)->list) {
 		uint64_t end = function->vaddr + function->extent;
 		bool ran = range < ranges_end && range->start < end;
 		double weight = 0;
@@ -99,7 +99,7 @@ static void put_functions(struct page *page, const struct image *image, const st
 			continue;
 		for (; range < ranges_end && range->start < end; range++)
 			weight += range->start >= function->vaddr ? range_weight(range) : 0;
-		if (ran || image->binary.functions.list.count <= ALL_FUNCTIONS_LIMIT)
+		if (ran || image_functions(image)->list.count <= ALL_FUNCTIONS_LIMIT)
 			put_function(page, image, area, function, weight);
 	}
 	json_close(&page->json, ']');
