@@ -8,10 +8,13 @@
 
 enum {
 	USUAL_DEPTH = 32,     /* of a branch stack */
-	NOISE_DEVIATIONS = 3, /* among hundreds of functions, chance passes 2 many times */
+	NOISE_DEVIATIONS = 3, /* with 2, many of hundreds of functions would stand out by chance */
 };
 
-static const char *key_of(const struct image *image, const struct view *view)
+const char *const side_names[SIDES] = {"old", "new"};
+
+/* The module's key without its label. */
+static const char *identity_of(const struct image *image, const struct view *view)
 {
 	return strchr(modules_at(&view->profile.modules, image->module)->key, '@');
 }
@@ -31,7 +34,7 @@ const struct image *diff_twin_of(const struct image *image, const struct view *v
 		if (image->has_file != twin->has_file)
 			continue;
 		if (image->has_file ? same_file(&image->binary.file, &twin->binary.file)
-				    : !strcmp(key_of(image, view), key_of(twin, other)))
+				    : !strcmp(identity_of(image, view), identity_of(twin, other)))
 			return twin;
 	}
 	return NULL;
@@ -85,48 +88,42 @@ uint32_t diff_name_number(struct diff *diff, const struct hot_function *hot)
 	return number;
 }
 
-static void add_function(struct diff *diff, enum side side, const struct view *view,
-			 const struct hot_function *hot, bool by_name)
+static void add_function(struct diff *diff, enum side side, const struct hot_function *hot,
+			 bool has_name, bool by_name)
 {
 	uint32_t number = diff_name_number(diff, hot);
 	struct movement *movement = &diff->movements.items[number];
-	double share = percent(hot->weight, view->weight);
+	double share = percent(hot->weight, diff->weights[side]);
 
 	movement->weights[side] += hot->weight;
 	movement->shares[side] += share;
-	movement->shares_by_name[side] += by_name ? share : 0;
+	movement->named_shares[side] += has_name ? share : 0;
+	movement->shares_by_name[side] += has_name && by_name ? share : 0;
 }
 
-/* Which of an image's functions are matched by their names. */
-enum namesakes {
-	NAMESAKES_NONE,
-	NAMESAKES_SYMBOLS, /* in another build, an offset is no name */
-	NAMESAKES_ALL,
-};
-
-/* Returns the share of those that are not matched by name. */
-static double add_functions(struct diff *diff, enum side side, const struct view *view,
-			    const struct image *image, enum namesakes namesakes)
+/* Returns the share that has no name. An offset serves as one only if the image has a twin. */
+static double add_functions(struct diff *diff, enum side side, const struct image *image,
+			    bool has_twin, bool by_name)
 {
 	hot_function_list functions = {0};
-	double left_out = 0;
+	double nameless = 0;
 
 	image_add_hot_functions(image, &functions);
 	ARRAY_EACH(hot, functions) {
-		bool by_name = namesakes >= (function_has_name(hot->function) ? NAMESAKES_SYMBOLS
-									      : NAMESAKES_ALL);
+		bool has_name =
+			function_has_name(hot->function) || (has_twin && image_has_names(image));
 
-		add_function(diff, side, view, hot, by_name);
-		left_out += by_name ? 0 : percent(hot->weight, view->weight);
+		add_function(diff, side, hot, has_name, by_name);
+		nameless += has_name ? 0 : percent(hot->weight, diff->weights[side]);
 	}
 	ARRAY_RELEASE(functions);
-	return left_out;
+	return nameless;
 }
 
 /* Taking nameless code for the same code would pass a stale profile, so it counts as changed. */
 static void complain_of_no_names(const struct image *image, enum side side, double share)
 {
-	const char *label = image->label.text, *which = side ? "new" : "old";
+	const char *label = image->label.text, *which = side_names[side];
 	const char *why = image->has_file ? "it has no symbols" : image->why_no_file;
 
 	if (share > 50)
@@ -146,24 +143,22 @@ static void add_side(struct diff *diff, const struct view views[SIDES], enum sid
 		const struct image *image = *each, *twin = diff_twin_of(image, view, other);
 		bool by_address = twin && view->measure == other->measure &&
 				  (matching != DIFF_BY_FUNCTION || !image_has_names(image));
+		bool by_name = !by_address && matching != DIFF_BY_ADDRESS;
+		double nameless = add_functions(diff, side, image, twin, by_name);
 
-		if (by_address || matching == DIFF_BY_ADDRESS)
-			add_functions(diff, side, view, image, NAMESAKES_NONE);
-		else if (twin && image_has_names(image))
-			add_functions(diff, side, view, image, NAMESAKES_ALL);
-		else if (diff->is_quiet)
-			add_functions(diff, side, view, image, NAMESAKES_SYMBOLS);
-		else
-			complain_of_no_names(
-				image, side,
-				add_functions(diff, side, view, image, NAMESAKES_SYMBOLS));
+		if (by_name)
+			complain_of_no_names(image, side, nameless);
 		diff->by_address |= by_address;
-		if (by_address && side == SIDE_OLD)
-			diff->overlap += overlap_of_ranges(image, twin, views);
+		if (by_address && side == SIDE_OLD) {
+			double overlap = overlap_of_ranges(image, twin, views);
+
+			diff->overlap += overlap;
+			diff->overlap_by_function += image_has_names(image) ? 0 : overlap;
+		}
 	}
 	if (view->unknown_weight > 0)
-		add_function(diff, side, view,
-			     &(struct hot_function){.weight = view->unknown_weight}, true);
+		add_function(diff, side, &(struct hot_function){.weight = view->unknown_weight},
+			     true, true);
 }
 
 static int larger_change_first(const void *left, const void *right)
@@ -202,28 +197,24 @@ static double samples_of(const struct view *view, bool *is_tallied)
 	return used ? fmin((double)used, counts) : ceil(counts / (from_stacks ? USUAL_DEPTH : 1));
 }
 
+static double to_two_decimals(double share)
+{
+	return round(100 * share) / 100;
+}
+
 static void compare(struct diff *diff, const struct view views[SIDES], enum diff_by matching)
 {
 	add_side(diff, views, SIDE_OLD, matching);
 	add_side(diff, views, SIDE_NEW, matching);
 	ARRAY_EACH(function, diff->movements) {
-		double shared = fmin(function->shares_by_name[SIDE_OLD],
-				     function->shares_by_name[SIDE_NEW]);
+		double shared = lesser_share(function->shares_by_name);
 
 		diff->overlap += shared;
 		diff->by_function |= shared > 0;
+		diff->overlap_by_function += lesser_share(function->named_shares);
 	}
-	diff->overlap = round(100 * diff->overlap) / 100;
-}
-
-static double overlap_by_function(const struct view views[SIDES])
-{
-	struct diff coarse = {.is_quiet = true};
-
-	compare(&coarse, views, DIFF_BY_FUNCTION);
-	names_release(&coarse.names);
-	ARRAY_RELEASE(coarse.movements);
-	return coarse.overlap;
+	diff->overlap = to_two_decimals(diff->overlap);
+	diff->overlap_by_function = to_two_decimals(diff->overlap_by_function);
 }
 
 static void compare_stacks(struct diff *diff, const struct view views[SIDES])
@@ -233,7 +224,7 @@ static void compare_stacks(struct diff *diff, const struct view views[SIDES])
 
 	diff->movements.count = sampled; /* without the functions that only call others */
 	if (diff->by_stack)
-		diff->overlap = round(100 * overlap) / 100;
+		diff->overlap = to_two_decimals(overlap);
 	ARRAY_SORT(diff->inclusive, larger_change_first);
 }
 
@@ -243,7 +234,7 @@ void diff_init(struct diff *diff, const struct view views[SIDES], enum diff_by m
 	*diff = (struct diff){.has_tallies = true};
 	for (enum side side = SIDE_OLD; side < SIDES; side++) {
 		if (views[side].weight <= 0)
-			die("nothing ran in the %s profile", side ? "new" : "old");
+			die("nothing ran in the %s profile", side_names[side]);
 		diff->measures[side] = views[side].measure;
 		diff->weights[side] = views[side].weight;
 		diff->samples[side] = samples_of(&views[side], &diff->has_tallies);
@@ -259,9 +250,6 @@ void diff_init(struct diff *diff, const struct view views[SIDES], enum diff_by m
 	compare(diff, views, matching);
 	if (matching == DIFF_BY_ADDRESS && !diff->by_address)
 		die("the profiles are of different builds, which cannot be compared by address");
-	diff->overlap_by_function = diff->by_address && matching != DIFF_BY_FUNCTION
-					    ? overlap_by_function(views)
-					    : diff->overlap;
 	if (has_stacks)
 		compare_stacks(diff, views);
 	ARRAY_SORT(diff->movements, larger_change_first);

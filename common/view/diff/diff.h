@@ -18,12 +18,15 @@ enum side {
 	SIDES
 };
 
+extern const char *const side_names[SIDES];
+
 /* A function's part in each profile. */
 struct movement {
 	const char *name; /* mangled */
 	double weights[SIDES];
 	double shares[SIDES];	      /* in percent */
-	double shares_by_name[SIDES]; /* the part that is not compared by address */
+	double named_shares[SIDES];   /* the part that could be matched by name */
+	double shares_by_name[SIDES]; /* the part that is, and not by address */
 };
 
 typedef ARRAY(struct movement) movement_list;
@@ -36,26 +39,30 @@ struct diff {
 	enum measure measures[SIDES];
 	double weights[SIDES], samples[SIDES];
 	bool has_tallies; /* or else `samples` is a guess */
-	bool is_quiet;
 	struct names names;
 	movement_list movements; /* the largest first */
 	movement_list inclusive; /* the same with their callees, if both profiles are of stacks */
 };
 
-/* The views must be weighed. Dies if most of either profile cannot be matched for want of names.
- */
+/* The views must be weighed. Dies if most of one cannot be matched for want of names. */
 void diff_init(struct diff *diff, const struct view views[SIDES], enum diff_by matching);
 void diff_write_text(FILE *out, const struct diff *diff, size_t rows);
 void diff_write_json(FILE *out, const struct diff *diff, size_t rows);
 
-/* For diff_init()'s own use. The number in `names` and `movements` of what a function is matched
- * by. */
+/* The rest is between the files of this folder. */
+
+/* A function's number in `names` and `movements`, which all that have its name share. */
 uint32_t diff_name_number(struct diff *diff, const struct hot_function *hot);
 /* The image of the same code in the other view, or NULL. */
 const struct image *diff_twin_of(const struct image *image, const struct view *view,
 				 const struct view *other);
 /* Fills in `inclusive`, and returns the overlap by stack. */
 double diff_stacks(struct diff *diff, const struct view views[SIDES]);
+
+static inline double lesser_share(const double shares[SIDES])
+{
+	return MIN(shares[SIDE_OLD], shares[SIDE_NEW]);
+}
 
 static inline bool diff_has_one_measure(const struct diff *diff)
 {

@@ -1,8 +1,6 @@
 /* Two profiles of call stacks, compared by the names along each stack. */
 #include "view/diff/diff.h"
 
-#include <math.h>
-
 #include "base/cursor.h"
 #include "view/call_paths.h"
 #include "view/naming.h"
@@ -106,7 +104,7 @@ double diff_stacks(struct diff *diff, const struct view views[SIDES])
 	add_side(&comparison, views, SIDE_OLD);
 	add_side(&comparison, views, SIDE_NEW);
 	ARRAY_EACH(shares, comparison.shares)
-		overlap += fmin(shares->of[SIDE_OLD], shares->of[SIDE_NEW]);
+		overlap += lesser_share(shares->of);
 	names_release(&comparison.stacks);
 	ARRAY_RELEASE(comparison.shares);
 	ARRAY_RELEASE(comparison.key);

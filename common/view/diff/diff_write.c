@@ -160,8 +160,6 @@ void diff_write_text(FILE *out, const struct diff *diff, size_t rows)
 		    rows);
 }
 
-static const char *const side_names[SIDES] = {"old", "new"};
-
 static void put_movement_as_json(struct json *json, const struct diff *diff,
 				 const struct movement *movement)
 {
