@@ -13,9 +13,8 @@ struct annotator {
 	const struct annotation *wanted;
 	FILE *out;
 	struct buffer text, scratch;
-	struct names fields; /* function names, ready to be written */
-	struct map
-		field_by_address; /* from a function's address in memory to 1 + its number there */
+	struct names fields;	  /* function names, ready to be written */
+	struct map field_numbers; /* from hot_function_key() to 1 + the number there */
 	frame_list frames;
 	struct objects objects; /* of the image of the latest load */
 };
@@ -64,8 +63,8 @@ static void put_scratch(struct annotator *annotator)
 /* Demangling each function once makes --demangle nearly free. */
 static void put_function(struct annotator *annotator, const struct named_address *named)
 {
-	const void *key = named->function ? (const void *)named->function : named->image;
-	uint64_t *known = map_insert(&annotator->field_by_address, (uintptr_t)key);
+	struct hot_function hot = {.image = named->image, .function = named->function};
+	uint64_t *known = map_insert(&annotator->field_numbers, hot_function_key(&hot));
 	struct buffer *text = &annotator->text;
 	size_t start = text->count;
 
@@ -289,7 +288,7 @@ static void annotator_release(struct annotator *annotator)
 {
 	ARRAY_RELEASE(annotator->frames);
 	objects_release(&annotator->objects);
-	map_release(&annotator->field_by_address);
+	map_release(&annotator->field_numbers);
 	names_release(&annotator->fields);
 	buffer_release(&annotator->scratch);
 	buffer_release(&annotator->text);

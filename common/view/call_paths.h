@@ -10,6 +10,7 @@ struct call_path {
 	size_t depth;
 };
 
+/* By module, from an offset to 1 + its number in `sites`. */
 typedef ARRAY(struct map) site_numbers;
 
 /* It starts zeroed. */
@@ -17,9 +18,8 @@ struct call_paths {
 	ARRAY(struct call_path) list;
 	ARRAY(uint32_t) steps; /* numbers in `sites`; each path's outermost comes first */
 	frame_list sites;
-	/* By module, from an offset to 1 + its number; and the same for a stack record's callers.
-	 */
-	site_numbers numbers, callers;
+	site_numbers numbers;
+	site_numbers callers; /* the same for frames that view_caller() has yet to adjust */
 };
 
 void call_paths_add(struct call_paths *paths, const frame_list *frames, uint64_t count);

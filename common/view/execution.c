@@ -27,7 +27,7 @@ static void weigh_image(struct image *image, const struct view *view)
 			.start = pair->from, .end = pair->to, .count = pair->count};
 
 		range.possible =
-			range.end - range.start <= RANGE_LIMIT &&
+			!range_is_too_long(&range) &&
 			image_function(image, range.start) == image_function(image, range.end);
 		image->weight += range_weight(&range);
 		*ARRAY_PUSH(image->ranges) = range;
@@ -92,7 +92,7 @@ static struct heat_block *block_at(heat_block_list *blocks, uint64_t index)
 void heat_blocks_add(heat_block_list *blocks, uint64_t block_size, const struct code_range *range,
 		     uint64_t limit)
 {
-	if (range->end - range->start > RANGE_LIMIT || range->start >= limit)
+	if (range_is_too_long(range) || range->start >= limit)
 		return;
 	uint64_t end = MIN(range->end, limit - 1);
 
@@ -147,7 +147,7 @@ record_list view_branches(const struct view *view, enum branch_grouping grouping
 				.to_module = keep_target ? record->to_module : MODULE_NONE,
 				.to = keep_target ? record->to : 0,
 			};
-	list.count = list.count ? records_sum(list.items, list.count, 0) : 0;
+	list.count = records_sum(list.items, list.count, 0);
 	return list;
 }
 
@@ -166,6 +166,6 @@ record_list view_ranges(const struct view *view)
 							    .to = trace.to,
 							    .end = trace.end};
 	}
-	list.count = list.count ? records_sum(list.items, list.count, 0) : 0;
+	list.count = records_sum(list.items, list.count, 0);
 	return list;
 }

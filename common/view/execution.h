@@ -12,6 +12,11 @@ extern const char *const measure_names[MEASURES];
 /* Fills in the ranges and weights. Open the images that matter first. */
 void view_weigh(struct view *view);
 
+static inline bool range_is_too_long(const struct code_range *range)
+{
+	return range->end - range->start > RANGE_LIMIT;
+}
+
 static inline double range_weight(const struct code_range *range)
 {
 	return range->possible ? (double)range->count * (double)(range->end - range->start + 1) : 0;
@@ -32,7 +37,7 @@ struct hot_function {
 
 typedef ARRAY(struct hot_function) hot_function_list;
 
-/* What tells it from every other. It is 0 in no module. */
+/* A key for maps. It is 0 for code in no module. */
 static inline uint64_t hot_function_key(const struct hot_function *hot)
 {
 	return hot->function ? (uintptr_t)hot->function : (uintptr_t)hot->image;

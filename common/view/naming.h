@@ -1,5 +1,4 @@
-/* People's names for functions and addresses. They are raw: escape them for where they go. Owns
- * libiberty. */
+/* Names of functions and addresses, for people. They are raw: escape them for where they go. */
 #pragma once
 
 #include "view/view.h"

@@ -26,7 +26,6 @@ static void image_free(struct image *image)
 {
 	resolved_profile_release(&image->resolved);
 	binary_release(&image->binary);
-
 	free(image);
 }
 
@@ -41,7 +40,6 @@ static void assign(struct view *view, uint32_t module, struct image *image)
 	if (image->module)
 		return;
 	image->module = module;
-	image->label = (struct module_label){""};
 	const char *key = modules_at(&view->profile.modules, module)->key;
 
 	snprintf(image->label.text, sizeof(image->label.text), "%.*s", (int)strcspn(key, "@"), key);
@@ -139,7 +137,7 @@ static void add_carried_symbols(struct view *view)
 }
 
 /* Contexts cover one binary and traces all, so to a view the traces are the richer. */
-static enum record_type choose_records(const struct view *view, unsigned present)
+static enum record_type choose_type(const struct view *view, unsigned present)
 {
 	enum record_type wanted = view->settings->records;
 
@@ -161,8 +159,8 @@ static void choose_measure(struct view *view)
 		with_ranges |= trace.range == RANGE_TO_END ? RECORDS_OF(record->type) : 0;
 		with_branches |= kind_has_branch(trace.kind) ? RECORDS_OF(record->type) : 0;
 	}
-	view->branches = choose_records(view, with_branches);
-	view->measured = choose_records(view, with_ranges);
+	view->branches = choose_type(view, with_branches);
+	view->measured = choose_type(view, with_ranges);
 	view->measure = MEASURE_BYTES;
 	if (type_is_of_samples(view->measured))
 		view->measure = profile_fold_tally(&view->profile, view->measured, TALLY_BY_PERIOD)
@@ -192,7 +190,6 @@ void views_bind(struct view *views, size_t count)
 	for (size_t i = 0; i < settings->binaries.count; i++) {
 		if (used[i])
 			continue;
-
 		struct image *image = image_of_binary(&views[count - 1], i);
 
 		/* This dies with the cause, unless the binary merely came second. */

@@ -1,11 +1,9 @@
-/* A profile joined to the files of its modules: what pa-sym, -report, -diff and -heatmap look at.
- */
+/* A profile joined to the files of its modules, for the tools that show it. */
 #pragma once
 
 #include "resolve/resolved_profile.h"
 
-/* Straight-line code from `start` to `end`, both included. A plain sample is a range of one byte.
- */
+/* Straight-line code from `start` to `end`, both included. A plain sample has one byte. */
 struct code_range {
 	uint64_t start, end, count;
 	bool possible; /* false if it leaves its function or is too long, as after an interrupt */
@@ -40,7 +38,7 @@ enum measure {
 	MEASURES,
 };
 
-/* It starts zeroed but for its first four members. It, and all made of it, last until the exit. */
+/* It starts zeroed but for its first four members. Nothing of it is released before the exit. */
 struct view {
 	const struct resolve_settings *settings;
 	struct profile profile;

@@ -8,8 +8,7 @@
 struct namer {
 	struct export *export;
 	struct buffer scratch;
-	/* From the address of a function or of an inlined one's name, to both numbers of its name.
-	 */
+	/* From a function's key, or the address of an inlined name, to `name | mangled << 32`. */
 	struct map known;
 };
 
@@ -91,8 +90,7 @@ static void add_site(struct namer *namer, struct stack_frame place)
 	*ARRAY_PUSH(export->sites) = site;
 }
 
-/* Unpacking and indexing DWARF is most of the work, and each file's can go on beside the others'.
- */
+/* Unpacking and indexing DWARF is most of the work, so files are studied side by side. */
 static void study_image(void *context, size_t index, unsigned thread)
 {
 	const struct export *export = context;
@@ -118,10 +116,8 @@ static void add_sites(void *context)
 
 static void offer_to_do_without(struct failure *failure)
 {
-	struct failure cause = *failure;
-
-	if (cause.kind == FAILURE_DATA)
-		failure_set(failure, "%s; --no-inline does without DWARF", cause.message);
+	if (failure->kind == FAILURE_DATA)
+		failure_set(failure, "%s; --no-inline does without DWARF", failure->message);
 }
 
 void export_name(struct export *export)

@@ -1,3 +1,4 @@
+/* The two tables of llvm-bolt-heatmap, as CSV. */
 #include "view/heatmap/heatmap.h"
 
 #include <inttypes.h>

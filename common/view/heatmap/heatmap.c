@@ -6,6 +6,7 @@ enum {
 	CLUSTER_GAP = 16 << 20
 };
 
+/* How strong the image's claim to be drawn is. */
 static int preference(const struct view *view, const struct image *image, const struct image *like)
 {
 	if (image->named)
@@ -38,7 +39,7 @@ static struct image *choose_image(const struct view *view, const struct image *l
 	return best;
 }
 
-/* Adds the part of the addresses that the settings admit, unless it is too dull to draw. */
+/* Adds the part of the area that the settings admit, unless that is small and never ran. */
 static void add_area(struct heatmap *map, struct area area, const struct heat_settings *settings)
 {
 	const struct image *image = map->image;
@@ -64,7 +65,7 @@ static void add_clusters(struct heatmap *map, const struct heat_settings *settin
 	struct area area = {.name = map->image->has_file ? "addresses" : "offsets"};
 
 	ARRAY_EACH(range, map->image->ranges) {
-		if (range->end - range->start > RANGE_LIMIT || range->end == UINT64_MAX)
+		if (range_is_too_long(range) || range->end == UINT64_MAX)
 			continue;
 		if (area.end && range->start > area.end && range->start - area.end > CLUSTER_GAP) {
 			add_area(map, area, settings);
@@ -94,7 +95,7 @@ static bool has_heat(const struct heatmap *map)
 {
 	ARRAY_EACH(area, map->areas)
 		for (size_t i = 0; i < area->range_count; i++)
-			if (area->ranges[i].end - area->ranges[i].start <= RANGE_LIMIT)
+			if (!range_is_too_long(&area->ranges[i]))
 				return true;
 	return false;
 }

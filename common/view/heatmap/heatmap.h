@@ -1,9 +1,9 @@
 /* One binary's execution, laid over its code sections. */
 #pragma once
 
-#include "view/execution.h"
-
 #include <stdio.h>
+
+#include "view/execution.h"
 
 struct heat_settings {
 	uint64_t block_size, line_size;	   /* 0 leaves the choice to the format */

@@ -62,7 +62,7 @@ static inline unsigned shade_of(const struct heat_scale *scale, uint64_t count)
 /* These give raw text. "before: app" */
 void picture_put_title(struct buffer *out, const struct picture *picture,
 		       const struct heatmap *map);
-/* "99% of its execution is in 84 KiB of code, on 61 pages of 4 KiB" */
+/* "99% of its execution is in 84 KiB, on 61 pages of 4 KiB" */
 void heatmap_put_summary(struct buffer *out, const struct heatmap *map);
 /* "940 KiB, 99.3% of the execution" */
 void area_put_summary(struct buffer *out, const struct area *area);

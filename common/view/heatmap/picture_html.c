@@ -16,8 +16,7 @@ EMBED_TEXT(page_script, "page.js");
 
 enum {
 	NAME_LIMIT = 100,
-	/* In a binary with more functions, those that did not run are left out, to keep the page
-	 * small. */
+	/* With more functions, only those that ran are listed, to keep the page small. */
 	ALL_FUNCTIONS_LIMIT = 20000,
 };
 

@@ -7,7 +7,7 @@
 struct call_count {
 	uint64_t count;
 	uint32_t caller, callee;
-	const struct call_path *last_path;
+	const struct call_path *last_path; /* that it was counted in */
 };
 
 struct counting {

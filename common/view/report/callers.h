@@ -13,8 +13,8 @@ struct stacked_function {
 	const struct image *image; /* NULL for all that is in no module */
 	const struct function *function;
 	uint64_t self, inclusive;
-	ARRAY(struct caller) callers; /* the largest first; never itself */
-	const void *last_path;
+	ARRAY(struct caller) callers;	   /* the largest first; never itself */
+	const struct call_path *last_path; /* that it was counted in */
 };
 
 /* It starts zeroed. */

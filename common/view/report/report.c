@@ -88,7 +88,6 @@ static void add_subject(struct report *report, const struct image *image)
 	const struct view *view = report->view;
 	struct subject subject = {
 		.image = image,
-
 		.footprint = image_footprint(image),
 		.assessed = image->has_file && arch_of(&image->binary.file)->decode &&
 			    (view->measured == RECORD_TRACE || view->branches == RECORD_TRACE),

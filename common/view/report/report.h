@@ -24,7 +24,6 @@ struct account {
 /* A binary that the report looks at closely: each -b, or else the hottest with symbols. */
 struct subject {
 	const struct image *image;
-
 	struct footprint footprint;
 	bool assessed; /* it has a file that we can decode, and branches */
 	struct assessment assessment;

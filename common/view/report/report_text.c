@@ -57,6 +57,11 @@ static void end_row(struct screen *screen)
 	screen->scratch.count = 0;
 }
 
+static struct figure figure_rate(uint64_t part, uint64_t whole)
+{
+	return figure_percent(percent((double)part, (double)whole));
+}
+
 static void put_count_row(struct screen *screen, uint64_t count)
 {
 	start_row(screen);
@@ -65,8 +70,6 @@ static void put_count_row(struct screen *screen, uint64_t count)
 
 static void put_account(struct screen *screen, const struct account *account)
 {
-	double read = (double)account->read;
-
 	put_count_row(screen, account->read);
 	buffer_printf(&screen->scratch, "read by pa-%s", account->fold);
 	ARRAY_EACH(event, account->events)
@@ -74,13 +77,11 @@ static void put_account(struct screen *screen, const struct account *account)
 			      event == account->events.items ? ": " : ", ", event->name);
 	end_row(screen);
 	put_count_row(screen, account->used);
-	buffer_printf(&screen->text, "used (%s)\n",
-		      figure_percent(percent((double)account->used, read)).text);
+	buffer_printf(&screen->text, "used (%s)\n", figure_rate(account->used, account->read).text);
 	ARRAY_EACH(reason, account->dropped) {
 		put_count_row(screen, reason->count);
 		buffer_printf(&screen->scratch, "dropped (%s): %s",
-			      figure_percent(percent((double)reason->count, read)).text,
-			      reason->name);
+			      figure_rate(reason->count, account->read).text, reason->name);
 		end_row(screen);
 	}
 }
@@ -290,10 +291,9 @@ static void put_mispredicted(struct screen *screen)
 	int width = sizeof("module") - 1;
 	char remark[128];
 
-	snprintf(
-		remark, sizeof(remark), "%s of %s recorded branches missed",
-		figure_percent(percent((double)report->mispredicts, (double)report->branches)).text,
-		figure_count(report->branches).text);
+	snprintf(remark, sizeof(remark), "%s of %s recorded branches missed",
+		 figure_rate(report->mispredicts, report->branches).text,
+		 figure_count(report->branches).text);
 	put_heading(screen, "Most mispredicted branches", remark);
 	for (size_t i = 0; i < shown; i++)
 		width = widen(width,
@@ -303,11 +303,11 @@ static void put_mispredicted(struct screen *screen)
 		const struct record *branch = &report->mispredicted.items[i];
 		struct named_address named =
 			view_name_address(report->view, branch->from_module, branch->from);
-		double rate = percent((double)branch->mispredicts, (double)branch->count);
 
 		start_row(screen);
 		buffer_printf(&screen->text, "  %11s  %6s  ",
-			      figure_count(branch->mispredicts).text, figure_percent(rate).text);
+			      figure_count(branch->mispredicts).text,
+			      figure_rate(branch->mispredicts, branch->count).text);
 		put_label(screen, named.image, width);
 		display_name_of_address(&screen->scratch, &named, NAME_BRIEF);
 		end_row(screen);
@@ -330,15 +330,15 @@ static void put_footprint(struct buffer *text, const struct subject *subject)
 static void put_fit(struct buffer *text, const struct subject *subject)
 {
 	const struct assessment *assessment = &subject->assessment;
-	double ranges = (double)assessment->ranges;
-	double worst = percent((double)(assessment->mismatching - assessment->skipped), ranges);
+	double worst = percent((double)(assessment->mismatching - assessment->skipped),
+			       (double)assessment->ranges);
 	const char *label = "misfits";
 
 	if (subject->assessed) {
 		buffer_printf(text, "  %-10s%s trace%s (%s) %s\n", label,
 			      figure_count(assessment->mismatching).text,
 			      plural(assessment->mismatching),
-			      figure_percent(percent((double)assessment->mismatching, ranges)).text,
+			      figure_rate(assessment->mismatching, assessment->ranges).text,
 			      assessment->skipped ? "do not fit BOLT's blocks"
 						  : "could not have run in this code");
 		label = "";
