@@ -28,8 +28,6 @@ static const struct cli_option options[] = {
 	 "symbols for the stripped OLD before it"},
 	{0, "min-carried", "PERCENT", cli_set_percent, &min_carried,
 	 "fail if less of the profile can be carried (50)"},
-	{0, "max-mismatch", "PERCENT", cli_set_percent, &settings.resolve.max_mismatch,
-	 "how much of the profile may not fit the old code (20)"},
 	{0},
 };
 
@@ -39,7 +37,7 @@ static const struct cli cli = {
 	.summary = "Carry a profile from older builds of a program onto a new one.",
 	.example = "pa-rebase --from app.old -b app old.pa | pa-emit -b app >app.fdata",
 	.options = options,
-	.shared = {binary_options, search_options, operand_options},
+	.shared = {fit_options, binary_options, search_options, operand_options},
 	.settings = &settings,
 };
 

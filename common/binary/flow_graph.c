@@ -134,7 +134,8 @@ static void cut_nodes(struct builder *builder)
 			*ARRAY_PUSH(graph->nodes) = (struct graph_node){.first = i};
 		step->node = (uint32_t)graph->nodes.count - 1;
 		graph->nodes.items[step->node].last = i;
-		has_ended = step->flow >= FLOW_CALL || !is_followed(graph, step);
+		has_ended = flow_is_call(step->flow) || flow_ends_block(step->flow) ||
+			    !is_followed(graph, step);
 	}
 }
 
@@ -173,7 +174,7 @@ static void add_indirect_edges(struct builder *builder, uint32_t node)
 		add_cases(builder, node, builder->labels.items, builder->labels.count);
 }
 
-static bool calls_for_good(const struct xrefs *xrefs, const struct step *step)
+static bool never_returns(const struct xrefs *xrefs, const struct step *step)
 {
 	const struct function *callee =
 		step->flow == FLOW_CALL ? function_at(xrefs->functions, step->target) : NULL;
@@ -186,7 +187,7 @@ static bool calls_for_good(const struct xrefs *xrefs, const struct step *step)
 static bool falls_through(const struct flow_graph *graph, const struct step *last)
 {
 	return (!flow_ends_block(last->flow) || flow_is_conditional(last->flow)) &&
-	       is_followed(graph, last) && !calls_for_good(graph->xrefs, last) &&
+	       is_followed(graph, last) && !never_returns(graph->xrefs, last) &&
 	       function_at(graph->xrefs->functions, last[1].vaddr)->vaddr != last[1].vaddr;
 }
 

@@ -69,13 +69,18 @@ static inline const struct step *node_last(const struct flow_graph *graph, uint3
 	return &graph->steps.items[graph->nodes.items[node].last];
 }
 
+static inline bool node_has_edges_out(const struct flow_graph *graph, uint32_t node)
+{
+	return graph->nodes.items[node].out_first < graph->nodes.items[node].out_end;
+}
+
 /* The index of the edge that leads on to the next node, or GRAPH_NONE. */
 static inline uint32_t node_fall_through(const struct flow_graph *graph, uint32_t node)
 {
-	const struct graph_node *own = &graph->nodes.items[node];
+	uint32_t first = graph->nodes.items[node].out_first;
 
-	return own->out_first < own->out_end && graph->edges.items[own->out_first].kind == EDGE_FALL
-		       ? own->out_first
+	return node_has_edges_out(graph, node) && graph->edges.items[first].kind == EDGE_FALL
+		       ? first
 		       : GRAPH_NONE;
 }
 

@@ -1,4 +1,4 @@
-/* Much in a rebase comes in twos: for the build that was profiled, and for the one to come. */
+/* The build that was profiled, and the one that the profile is carried onto. */
 #pragma once
 
 enum build {

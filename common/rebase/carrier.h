@@ -19,19 +19,32 @@ void carry_loads(struct carrier *carrier);
 void carry_contexts(struct carrier *carrier);
 void carry_stacks(struct carrier *carrier);
 
-/* An end of a record. */
-struct location {
-	uint32_t module;
-	uint64_t offset;
-};
-
-static inline struct location carrier_locate(const struct carrier *carrier, uint64_t new_vaddr)
+/* The module and offset that a record gives for an address in the new build, or for OUTSIDE. */
+static inline struct stack_frame carrier_locate(const struct carrier *carrier, uint64_t new_vaddr)
 {
 	uint32_t module = carrier->target.modules.items->number;
 
-	return new_vaddr == OUTSIDE ? (struct location){.module = MODULE_NONE}
-				    : (struct location){module, target_offset(&carrier->target,
-									      module, new_vaddr)};
+	if (new_vaddr == OUTSIDE)
+		return (struct stack_frame){.module = MODULE_NONE};
+	return (struct stack_frame){module, target_offset(&carrier->target, module, new_vaddr)};
+}
+
+static inline void carrier_set_from(const struct carrier *carrier, struct record *record,
+				    uint64_t new_vaddr)
+{
+	struct stack_frame from = carrier_locate(carrier, new_vaddr);
+
+	record->from_module = from.module;
+	record->from = from.offset;
+}
+
+static inline void carrier_set_to(const struct carrier *carrier, struct record *record,
+				  uint64_t new_vaddr)
+{
+	struct stack_frame to = carrier_locate(carrier, new_vaddr);
+
+	record->to_module = to.module;
+	record->to = to.offset;
 }
 
 static inline void carrier_account(struct carrier *carrier, enum fate fate, uint64_t count)

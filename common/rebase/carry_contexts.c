@@ -18,10 +18,9 @@ static struct carried_stack carry_stack(struct carrier *carrier, uint32_t stack)
 		const struct place *call =
 			code_map_at(&carrier->map, target_vaddr(&carrier->old->target, frame.module,
 								frame.offset));
-		struct location location = carrier_locate(carrier, call->new);
 
 		carried.fate = MIN(carried.fate, call->does_the_same ? call->fate : FATE_NO_CODE);
-		*ARRAY_PUSH(frames) = (struct stack_frame){location.module, location.offset};
+		*ARRAY_PUSH(frames) = carrier_locate(carrier, call->new);
 	}
 	if (carried.fate >= FATE_MATCHED)
 		carried.number = stacks_add(&carrier->output->stacks, &frames);
@@ -68,13 +67,8 @@ void carry_contexts(struct carrier *carrier)
 		carrier_account(carrier, fate, trace->count);
 		if (fate < FATE_MATCHED)
 			continue;
-		struct location from = carrier_locate(carrier, ends.from),
-				to = carrier_locate(carrier, ends.to);
-
-		record.from_module = from.module;
-		record.from = from.offset;
-		record.to_module = to.module;
-		record.to = to.offset;
+		carrier_set_from(carrier, &record, ends.from);
+		carrier_set_to(carrier, &record, ends.to);
 		record.stack = stack->number;
 		record_table_add(&carrier->output->records, &record);
 	}

@@ -10,12 +10,10 @@ static void emit(struct carrier *carrier, const struct trace *trace, const struc
 		 uint64_t data_vaddr)
 {
 	struct record record = *trace_record(carrier->old, trace);
-	struct location location = carrier_locate(carrier, place->new);
 
-	record.from_module = location.module;
-	record.from = location.offset;
+	carrier_set_from(carrier, &record, place->new);
 	if (record.type == RECORD_LOAD)
-		record.data = location.offset + (data_vaddr - place->new);
+		record.data = record.from + (data_vaddr - place->new);
 	record_table_add(&carrier->output->records, &record);
 	carrier_account(carrier, place->fate, trace->count);
 }

@@ -1,4 +1,4 @@
-/* A call stack keeps its count and its depth. A frame that has gone nowhere becomes unknown. */
+/* A call stack keeps its count and its depth. A frame whose code is gone becomes unknown. */
 #include "rebase/carrier.h"
 
 static enum fate carry_frame(const struct carrier *carrier, struct stack_frame *frame, bool is_call)
@@ -11,9 +11,7 @@ static enum fate carry_frame(const struct carrier *carrier, struct stack_frame *
 	/* A caller is known by the last byte of its call. */
 	if (is_there && vaddr != target_vaddr(&carrier->old->target, frame->module, frame->offset))
 		new += MAX(instruction_at(&carrier->new->file, new).length, 1) - 1;
-	struct location location = carrier_locate(carrier, new);
-
-	*frame = (struct stack_frame){location.module, location.offset};
+	*frame = carrier_locate(carrier, new);
 	return is_there ? place->fate : MIN(place->fate, FATE_NO_CODE);
 }
 

@@ -34,19 +34,10 @@ uint64_t range_end(const struct carrier *carrier, const struct place *start,
 										      : OUTSIDE;
 }
 
-static void set_source(struct record *record, struct location source)
-{
-	record->from_module = source.module;
-	record->from = source.offset;
-}
-
 /* `end` is OUTSIDE for a range that is not known. */
 static void emit(const struct carrier *carrier, struct record record, uint64_t to, uint64_t end)
 {
-	struct location destination = carrier_locate(carrier, to);
-
-	record.to_module = destination.module;
-	record.to = destination.offset;
+	carrier_set_to(carrier, &record, to);
 	record.end = carrier_locate(carrier, end).offset;
 	if (end != OUTSIDE)
 		record.range = RANGE_TO_END;
@@ -67,9 +58,8 @@ static void carry_departure(struct carrier *carrier, const struct trace *trace)
 	const struct place *from = code_map_at(&carrier->map, trace->from);
 	struct record record = *trace_record(carrier->old, trace);
 
-	set_source(&record,
-		   carrier_locate(carrier,
-				  from->does_the_same && !from->is_replayed ? from->new : OUTSIDE));
+	carrier_set_from(carrier, &record,
+			 from->does_the_same && !from->is_replayed ? from->new : OUTSIDE);
 	if (carrier->is_old[record.to_module] || !record.to_module) {
 		record.range = RANGE_UNKNOWN;
 		emit(carrier, record, OUTSIDE, OUTSIDE);
@@ -94,7 +84,7 @@ static uint64_t carry_branch(const struct carrier *carrier, const struct trace *
 	const struct place *to = code_map_at(&carrier->map, trace->to);
 
 	if (carrier->is_old[record->from_module])
-		set_source(record, (struct location){.module = MODULE_NONE});
+		carrier_set_from(carrier, record, OUTSIDE);
 	if (trace->from == OUTSIDE)
 		return to->follows_other_call ? OUTSIDE : to->arrival;
 	if (from->is_replayed || !(from->is_intact || from->does_the_same))
@@ -103,7 +93,7 @@ static uint64_t carry_branch(const struct carrier *carrier, const struct trace *
 	uint64_t destination = branch_destination(from, to, trace->flow);
 
 	if (destination != OUTSIDE)
-		set_source(record, carrier_locate(carrier, from->new));
+		carrier_set_from(carrier, record, from->new);
 	return destination;
 }
 
@@ -160,7 +150,7 @@ static void add_replayed(struct halves *halves)
 					.to = branch->to};
 		uint64_t file_off;
 
-		set_source(&record, carrier_locate(carrier, branch->from));
+		carrier_set_from(carrier, &record, branch->from);
 		if (halves->has_kinds)
 			record.kind = kind_of_flow(instruction_at(file, branch->from).flow);
 		/* A call of an undefined weak function leads to no code. */

@@ -39,5 +39,5 @@ void code_map_release(struct code_map *map);
 
 /* The start of the old instruction that a frame of a call stack lies in, or OUTSIDE. */
 uint64_t code_map_instruction_of(const struct resolved_profile *old, struct stack_frame frame);
-/* `vaddr` is one of those, or OUTSIDE, which has gone nowhere. */
+/* `vaddr` is one that was mapped. For OUTSIDE, all addresses of the place are OUTSIDE too. */
 const struct place *code_map_at(const struct code_map *map, uint64_t vaddr);

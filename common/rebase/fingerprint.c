@@ -15,7 +15,9 @@ void fingerprint_take(feature_list *print, const struct xrefs *xrefs, size_t fun
 	print->count = 0;
 	for (uint32_t node = 0; node < graph.nodes.count; node++)
 		features_add(print, &graph, node, 0);
-	ARRAY_KEEP(feature, *print, (feature->item = weights[feature_kind(feature->key)]));
+	ARRAY_EACH(feature, *print)
+		feature->item = weights[feature_kind(feature->key)];
+	ARRAY_KEEP(feature, *print, feature->item);
 	sort_keys(print->items, print->count);
 	flow_graph_release(&graph);
 }

@@ -1,5 +1,4 @@
-/* How often each node and edge of a flow graph ran, from and to the branches and ranges of a
- * profile. */
+/* How often each node and edge of a flow graph ran: from branches and ranges, and back. */
 #pragma once
 
 #include "binary/flow_graph.h"

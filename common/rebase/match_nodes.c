@@ -1,7 +1,7 @@
 /*
- * Matching spreads from the nodes that rare features give away to their neighbours, always taking
- * the most convincing pair next. A pair is convincing if its nodes have the same features, rare
- * ones above all, and if their neighbours are partners.
+ * Matching starts at the nodes that have rare features, and spreads to their neighbours, always
+ * taking the most convincing pair next. A pair is convincing if its nodes have the same features,
+ * rare ones above all, and if their neighbours are partners.
  */
 #include "rebase/matching.h"
 

@@ -17,13 +17,11 @@ static bool does_work(const struct flow_graph *graph, uint32_t node)
 static uint32_t landing_of(const struct flow_graph *graph, uint32_t node)
 {
 	for (int hops = 0; hops < HOPS_LIMIT; hops++) {
-		const struct graph_node *own = &graph->nodes.items[node];
-
 		if (does_work(graph, node))
 			return node;
-		if (own->out_first == own->out_end)
+		if (!node_has_edges_out(graph, node))
 			break;
-		node = graph->edges.items[own->out_first].to;
+		node = graph->edges.items[graph->nodes.items[node].out_first].to;
 	}
 	return GRAPH_NONE;
 }

@@ -12,7 +12,7 @@ static const char *const fate_tallies[FATES] = {
 	[FATE_EXACT] = "rebase.exact",
 };
 
-/* It is measured as the old one was, so that it adds up with a recording of the new build. */
+/* It gets the old one's space, so that it adds up with a recording of the new build. */
 static void add_new_module(struct carrier *carrier, struct modules *modules)
 {
 	const struct elf_file *file = &carrier->new->file;

@@ -3,6 +3,5 @@
 
 #include "rebase/old_builds.h"
 
-/* Leaves the profile canonical, with tallies of the builds' fates, and those resolved on nothing.
- */
+/* Leaves the profile canonical. Tallies each build's `fates`, and releases its `resolved`. */
 void profile_rebase(struct profile *profile, const old_builds *olds, struct binary *new);

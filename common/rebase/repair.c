@@ -78,10 +78,9 @@ static uint64_t beginning_at(const struct flow_counts *counts, uint32_t node)
 
 static bool is_way_out(const struct flow_graph *graph, uint32_t node)
 {
-	const struct graph_node *own = &graph->nodes.items[node];
 	enum flow flow = node_last(graph, node)->flow;
 
-	return own->out_first == own->out_end &&
+	return !node_has_edges_out(graph, node) &&
 	       (flow == FLOW_RETURN || flow == FLOW_INDIRECT_JUMP);
 }
 
@@ -94,23 +93,19 @@ static uint64_t stopping_at(const struct flow_counts *counts, uint32_t node)
 }
 
 /*
- * What sampling, exceptions and longjmp() made begin or end at an old node may do so at its
- * partner. That is likelier to have stopped than to have grown.
+ * Sampling, exceptions and longjmp() make flow begin or end in the middle of a function. It may do
+ * so again at the old node's partner, but less of it is likelier than more.
  */
 static void add_break(struct network *network, uint32_t from, uint32_t to, uint64_t estimate,
 		      uint32_t price_up)
 {
-	*ARRAY_PUSH(network->arcs) = (struct arc){.from = from,
-						  .to = to,
-						  .estimate = estimate,
-						  .price_up = price_up,
-						  .price_down = PRICE_UNKNOWN};
+	add_arc(network, from, to, estimate, price_up);
+	network->arcs.items[network->arcs.count - 1].price_down = PRICE_UNKNOWN;
 }
 
 static void add_ends(struct network *network, uint32_t node)
 {
 	const struct flow_counts *old = network->old;
-	const struct graph_node *own = &network->graph->nodes.items[node];
 	uint32_t partner = network->matching->partners[NEW][node];
 	enum flow flow = node_last(network->graph, node)->flow;
 
@@ -124,7 +119,7 @@ static void add_ends(struct network *network, uint32_t node)
 	if (is_way_out(network->graph, node))
 		add_arc(network, bottom_of(node), HUB,
 			partner == GRAPH_NONE ? 0 : old->nodes[partner], 0);
-	else if (own->out_first == own->out_end)
+	else if (!node_has_edges_out(network->graph, node))
 		add_break(network, bottom_of(node), HUB, stopping_at(old, partner), PRICE_DEAD_END);
 	else if (flow_is_branch(flow))
 		add_break(network, bottom_of(node), HUB, stopping_at(old, partner), PRICE_BREAK);
