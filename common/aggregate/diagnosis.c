@@ -1,3 +1,4 @@
+/* Says why a fold could use few of its samples or none, and what would mend that. */
 #include "aggregate/fold.h"
 
 #include <inttypes.h>
@@ -16,9 +17,10 @@ static uint64_t tally_of(const struct fold *fold, const struct profile *profile,
 /* A stack counts even if none of its frames can be placed, but such stacks alone are no profile. */
 static bool has_only_unplaced(const struct fold *fold, const struct profile *profile)
 {
-	uint64_t unplaced = tally_of(fold, profile, "unplaced");
+	uint64_t unplaced = named_counts_get(&profile->tallies, TALLY_UNPLACED);
 
-	return unplaced && unplaced == tally_of(fold, profile, "used");
+	return fold->feeds == RECORD_STACK && unplaced &&
+	       unplaced == tally_of(fold, profile, "used");
 }
 
 static const struct advice *advice_for(const struct advice *table, const char *reason)
@@ -36,6 +38,7 @@ static int rank_of(const char *reason)
 	return span_starts(span_of(reason), "no-") && strcmp(reason, "no-mappings") != 0 ? 2 : 3;
 }
 
+/* The reason of the highest rank, then of the most samples, then the first by name. */
 static const char *chief_reason(const struct fold *fold, const struct profile *profile)
 {
 	const struct named_counts *tallies = &profile->tallies;
@@ -52,9 +55,10 @@ static const char *chief_reason(const struct fold *fold, const struct profile *p
 			continue;
 		int order = chief ? COMPARE(rank_of(name.at), rank_of(chief)) : 1;
 
-		if (order > 0 ||
-		    (!order && (count > chief_count ||
-				(count == chief_count && strcmp(name.at, chief) < 0)))) {
+		if (!order)
+			order = count != chief_count ? COMPARE(count, chief_count)
+						     : strcmp(chief, name.at);
+		if (order > 0) {
 			chief = name.at;
 			chief_count = count;
 		}

@@ -20,11 +20,10 @@ struct naming {
 	struct profile *profile;
 	const struct fileless_settings *settings;
 	const char *input_name;
-	uint32_t module_count; /* before any were added */
-	uint32_t kernel_count;
-	bool *is_jit, *may_be_fileless; /* by module */
-	uint64_t *weights, total;	/* of the records that end in each module, and of all */
-	ARRAY(struct site) sites;	/* in order */
+	uint32_t module_count;	  /* before any were added */
+	bool *may_be_fileless;	  /* by module */
+	uint64_t *weights, total; /* of the records that end in each module, and of all */
+	ARRAY(struct site) sites; /* in order */
 	bool moves_frames, has_warned_of_jit;
 	/* What is being read. */
 	char *path;
@@ -50,6 +49,18 @@ void fileless_prepare(struct fileless_settings *settings)
 static struct module module_of(const struct naming *naming, uint32_t number)
 {
 	return *modules_at(&naming->profile->modules, number);
+}
+
+static bool is_jit(const struct naming *naming, uint32_t module)
+{
+	struct jit_module jit;
+
+	return jit_module_parse(modules_at(&naming->profile->modules, module), &jit);
+}
+
+static bool is_kernel(const struct naming *naming, uint32_t module)
+{
+	return !strcmp(module_of(naming, module).path, KERNEL_PATH);
 }
 
 static void list_sites(struct naming *naming)
@@ -88,7 +99,7 @@ static bool is_worth_a_warning(const struct naming *naming, uint32_t module)
 	return naming->weights[module] > naming->total / 100;
 }
 
-/* The module for what has no build id to give its offsets a meaning in other recordings. */
+/* With no build id, offsets mean nothing in other recordings, so such code goes by name alone. */
 static uint32_t add_module_of_names(struct naming *naming, const char *path)
 {
 	naming->moves_frames = true;
@@ -219,13 +230,19 @@ static const struct kallsyms *kallsyms_of(struct naming *naming, const struct mo
 	return is_read ? &naming->cached : NULL;
 }
 
-static bool is_kernel(const struct naming *naming, uint32_t module)
+/* Nothing says which kernel a module was loaded into, so with several they get no names. */
+static void name_kernel_modules(struct naming *naming, uint32_t kernel,
+				const struct kallsyms *kallsyms)
 {
-	return !strcmp(module_of(naming, module).path, KERNEL_PATH);
+	for (uint32_t other = 1; other <= naming->module_count; other++)
+		if (other != kernel && is_kernel(naming, other))
+			return;
+	for (uint32_t other = 1; other <= naming->module_count; other++)
+		if (other != kernel && has_sites(naming, other) && !is_jit(naming, other))
+			name_kernel_part(naming, other, kallsyms);
 }
 
-/* Nothing says whose a kernel's module is, so those are named only beside the only kernel. */
-static void name_kernel(struct naming *naming, uint32_t kernel, bool is_alone)
+static void name_kernel(struct naming *naming, uint32_t kernel)
 {
 	struct module module = module_of(naming, kernel);
 	struct failure why;
@@ -240,9 +257,7 @@ static void name_kernel(struct naming *naming, uint32_t kernel, bool is_alone)
 	if (!name_kernel_part(naming, kernel, kallsyms))
 		die("the kallsyms for %s has no symbol '%s' to place the kernel's samples by",
 		    naming->input_name, printable(module.space));
-	for (uint32_t other = 1; is_alone && other <= naming->module_count; other++)
-		if (other != kernel && has_sites(naming, other) && !naming->is_jit[other])
-			name_kernel_part(naming, other, kallsyms);
+	name_kernel_modules(naming, kernel, kallsyms);
 }
 
 static void move_frames(struct naming *naming)
@@ -281,15 +296,11 @@ static void move_frames(struct naming *naming)
 
 static void survey_modules(struct naming *naming)
 {
-	struct jit_module jit;
+	for (uint32_t module = 1; module <= naming->module_count; module++) {
+		const char *path = module_of(naming, module).path;
 
-	for (uint32_t number = 1; number <= naming->module_count; number++) {
-		struct module module = module_of(naming, number);
-
-		naming->is_jit[number] = jit_module_parse(&module, &jit);
-		naming->may_be_fileless[number] =
-			naming->is_jit[number] || *module.path == '[' || strstr(module.path, ".ko");
-		naming->kernel_count += is_kernel(naming, number);
+		naming->may_be_fileless[module] =
+			is_jit(naming, module) || *path == '[' || strstr(path, ".ko");
 	}
 }
 
@@ -307,14 +318,14 @@ static void name_all(void *context)
 		if (jit_module_parse(modules_at(&profile->modules, module), &jit))
 			name_jit(naming, module, jit);
 		else if (is_kernel(naming, module))
-			name_kernel(naming, module, naming->kernel_count == 1);
+			name_kernel(naming, module);
 	}
 	if (naming->moves_frames)
 		move_frames(naming);
 	bool *is_wanted = xcalloc(profile->modules.list.count + 1, sizeof(*is_wanted));
 
 	for (uint32_t module = 1; module <= profile->modules.list.count; module++)
-		is_wanted[module] = module > naming->module_count || !naming->is_jit[module];
+		is_wanted[module] = !is_jit(naming, module);
 	profile_canonicalize_only(profile, is_wanted);
 	free(is_wanted);
 }
@@ -328,7 +339,6 @@ static void release(void *context)
 	jit_lookup_release(&naming->lookup);
 	ARRAY_RELEASE(naming->sites);
 	free(naming->path);
-	free(naming->is_jit);
 	free(naming->may_be_fileless);
 	free(naming->weights);
 }
@@ -342,7 +352,6 @@ void fileless_name(struct profile *profile, const struct fileless_settings *sett
 		.settings = settings,
 		.input_name = input_name,
 		.module_count = count,
-		.is_jit = xcalloc(count + 1, sizeof(bool)),
 		.may_be_fileless = xcalloc(count + 1, sizeof(bool)),
 		.weights = xcalloc(count + 1, sizeof(uint64_t)),
 	};
