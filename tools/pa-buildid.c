@@ -16,7 +16,7 @@ static const char *id_prefix;
 
 static void set_prefix(void *target, const char *value)
 {
-	if (!*value || value[strspn(value, "0123456789abcdefABCDEF")])
+	if (!*value || !span_has_only(span_of(value), "0123456789abcdefABCDEF"))
 		cli_reject(value, "the first hex digits of a build id");
 	cli_set_string(target, value);
 }
@@ -120,13 +120,14 @@ static void keep_binary(void)
 	free(chosen);
 }
 
+struct listed_path {
+	struct build_id id;
+	bool has_two_ids;
+};
+
 struct id_list {
 	struct names paths;
-	ARRAY(struct listed_path {
-		struct build_id id;
-		bool has_two_ids;
-	})
-	entries; /* by the number of the path */
+	ARRAY(struct listed_path) entries; /* by the number of the path */
 };
 
 static void id_list_init(struct id_list *id_list)

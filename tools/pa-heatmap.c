@@ -1,8 +1,6 @@
 #include "cli/driver.h"
-#include "view/heatmap/heatmap.h"
 #include "view/heatmap/picture.h"
 
-static struct settings settings = SETTINGS_INIT;
 enum heat_format {
 	OUTPUT_TEXT,
 	OUTPUT_SVG,
@@ -11,6 +9,7 @@ enum heat_format {
 	OUTPUT_SECTIONS,
 };
 
+static struct settings settings = SETTINGS_INIT;
 static enum heat_format format;
 static struct heat_settings heat = {.max_address = UINT64_MAX};
 static const char *before;

@@ -1,3 +1,6 @@
+#include <inttypes.h>
+#include <stdatomic.h>
+
 #include "aggregate/load.h"
 #include "aggregate/sum.h"
 #include "base/timing.h"
@@ -7,9 +10,6 @@
 #include "format/signed_count.h"
 #include "profile/division.h"
 #include "profile/event_name.h"
-
-#include <inttypes.h>
-#include <stdatomic.h>
 
 static struct settings settings = SETTINGS_INIT;
 static operand_list inputs;
@@ -93,7 +93,7 @@ struct merge {
 	atomic_bool has_started;
 	struct contents sum;
 	struct division division;
-	uint64_t kept, dropped, faded;
+	uint64_t kept, dropped, faded; /* records; the last were rounded to 0 */
 	uint64_t dropped_counts[RECORD_TYPES];
 };
 
@@ -169,10 +169,9 @@ static void drop_rare(struct merge *merge, struct record_table *records)
 		 "the inputs have no counted records, and so their sum has none");
 }
 
-static void tally_if_any(struct profile *profile, const char *prefix, const char *name,
-			 uint64_t count)
+static void tally_dropped(struct profile *profile, const char *name, uint64_t count)
 {
-	char *whole = xasprintf("%s.%s", prefix, name);
+	char *whole = xasprintf("merge.dropped.%s", name);
 
 	if (count)
 		profile_tally(profile, whole, count);
@@ -185,10 +184,9 @@ static void finish_counted(struct merge *merge)
 
 	profile_canonicalize(profile);
 	drop_rare(merge, &profile->records);
-	tally_if_any(profile, "merge.dropped", "records", merge->dropped);
+	tally_dropped(profile, "records", merge->dropped);
 	for (int type = 0; type < RECORD_TYPES; type++)
-		tally_if_any(profile, "merge.dropped", record_type_names[type],
-			     merge->dropped_counts[type]);
+		tally_dropped(profile, record_type_names[type], merge->dropped_counts[type]);
 	warn_of_unlike_events(profile);
 	timing_phase("write");
 	profile_write(cli_output(), profile);

@@ -29,14 +29,14 @@ static const struct cli cli = {
 int main(int argc, char **argv)
 {
 	char **operands = cli_parse(&cli, argc, argv);
-	enum listing listing = ranges ? LISTING_RANGES : LISTING_RECORDS;
+	enum listing listing = branches ? LISTING_BRANCHES
+			       : ranges ? LISTING_RANGES
+					: LISTING_RECORDS;
 	static struct view view;
 
 	if (branches && ranges)
 		die_usage("--branches and --ranges exclude each other");
 	wanted.style = demangle ? NAME_FULL : NAME_MANGLED;
-	if (branches)
-		listing = LISTING_BRANCHES;
 	if (listing == LISTING_RECORDS) {
 		settings.fold.input.formats_written = FORMAT_BIT(INPUT_COUNTED);
 		profile_write_start(cli_output());

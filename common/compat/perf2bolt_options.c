@@ -162,7 +162,7 @@ static bool names_loads(const char *path)
 	return is_named;
 }
 
-/* Loads take a second reading, which a pipe cannot have, and few recordings deserve. */
+/* Loads take a second reading. A pipe allows none, and most recordings have no loads. */
 static bool recordings_have_loads(const struct perf2bolt *job)
 {
 	operand_list files = {0};

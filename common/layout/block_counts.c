@@ -8,7 +8,7 @@ struct block_counting {
 	uint32_t *run_ends;
 	/* By block: how many more runs fall out of it than out of the one before, modulo 2^64. */
 	uint64_t *changes;
-	uint64_t total; /* of the runs, which shows that no true sum is that large */
+	uint64_t total; /* of the runs; if that does not overflow, no sum of changes does */
 };
 
 static bool falls_through(const struct mapped_block *block)
@@ -62,7 +62,7 @@ static void add_branch(struct block_counting *counting, const struct trace *trac
 	}
 	if (!is_at_start)
 		return;
-	/* Otherwise it is a return, from a call that ends the block before. */
+	/* A branch from elsewhere to an ordinary block is the return of a call just before it. */
 	if (stays)
 		pairs_add(&counting->counts->edges, block_map_index(map, source),
 			  block_map_index(map, target), trace->count);

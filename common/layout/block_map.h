@@ -46,8 +46,7 @@ void block_map_release(struct block_map *map);
 
 /* NULL in none. */
 const struct mapped_block *block_map_holding(const struct block_map *map, uint64_t vaddr);
-/* The same, but at a block's start it is the first of the empty ones before it, if there are any.
- */
+/* The same, but where empty blocks start at `vaddr` too, the first of those. */
 const struct mapped_block *block_map_target(const struct block_map *map, uint64_t vaddr);
 
 static inline uint32_t block_map_index(const struct block_map *map,

@@ -57,7 +57,7 @@ struct link {
 	index_list edges;
 	struct plan best;
 	uint32_t age;	     /* of that plan */
-	struct offer *offer; /* the one that counts */
+	struct offer *offer; /* its latest; earlier ones in the queue are void */
 };
 
 /* A link's place in the queue. */
@@ -288,11 +288,11 @@ static void take_best_offer(struct solver *solver)
 {
 	struct offer *offer = solver->offers.items[0];
 	struct link *link = offer->link;
-	bool counts = link->offer == offer;
+	bool is_latest = link->offer == offer;
 
 	heap_pop(&solver->offers, gains_more);
 	free(offer);
-	if (!counts)
+	if (!is_latest)
 		return;
 	bool is_stale = link->age < MAX(link->ends[0]->age, link->ends[1]->age);
 
@@ -361,14 +361,15 @@ static void solver_release(struct solver *solver)
 	ARRAY_RELEASE(solver->offers);
 }
 
+struct ranked_chain {
+	double density;
+	const struct chain *chain;
+};
+
 /* The entry's chain, and then the others by falling count per byte. */
 static void join_chains(const struct solver *solver, uint32_t *order)
 {
-	ARRAY(struct ranked_chain {
-		double density;
-		const struct chain *chain;
-	})
-	ranked = {0};
+	ARRAY(struct ranked_chain) ranked = {0};
 
 	for (const struct chain *chain = solver->chains;
 	     chain < solver->chains + solver->graph->blocks.count; chain++)

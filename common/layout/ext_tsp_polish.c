@@ -1,5 +1,4 @@
-/* A greedy merge is never undone. Swapping two neighbouring stretches mends most of its mistakes.
- */
+/* Mends most mistakes of the greedy merging, by swapping neighbouring stretches of blocks. */
 #include "layout/ext_tsp.h"
 
 #include <string.h>

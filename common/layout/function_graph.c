@@ -1,13 +1,13 @@
 #include "layout/function_graph.h"
 
-static struct graph_function *heat_of(struct function_graph *graph,
-				      const struct functions *functions,
-				      const struct function *function)
+static struct graph_function *mark_as_run(struct function_graph *graph,
+					  const struct functions *functions,
+					  const struct function *function)
 {
-	struct graph_function *heat = &graph->functions[function_index(functions, function)];
+	struct graph_function *marked = &graph->functions[function_index(functions, function)];
 
-	heat->has_run = true;
-	return heat;
+	marked->has_run = true;
+	return marked;
 }
 
 static void add_call(struct function_graph *graph, const struct functions *functions,
@@ -18,7 +18,8 @@ static void add_call(struct function_graph *graph, const struct functions *funct
 			  function_index(functions, callee), count);
 }
 
-/* A branch with no run after it counts as one byte. A jump to a function's start is a tail call. */
+/* A branch with no range after it counts as one byte. A jump to a function's start is a tail call.
+ */
 static void add_trace(struct function_graph *graph, const struct functions *functions,
 		      const struct trace *trace)
 {
@@ -26,13 +27,13 @@ static void add_trace(struct function_graph *graph, const struct functions *func
 	const struct function *target = function_at(functions, trace->to);
 
 	if (source)
-		heat_of(graph, functions, source);
+		mark_as_run(graph, functions, source);
 	if (!target)
 		return;
-	bool has_run = trace->to <= trace->end && function_at(functions, trace->end) == target;
+	bool has_range = trace->to <= trace->end && function_at(functions, trace->end) == target;
 
-	heat_of(graph, functions, target)->weight +=
-		(double)trace->count * (has_run ? (double)(trace->end - trace->to + 1) : 1);
+	mark_as_run(graph, functions, target)->weight +=
+		(double)trace->count * (has_range ? (double)(trace->end - trace->to + 1) : 1);
 	if (trace->to == target->vaddr && trace->flow != FLOW_RETURN &&
 	    !kind_is_interrupt(trace->kind))
 		add_call(graph, functions, source, target, trace->count);
@@ -49,7 +50,7 @@ static void add_stack(struct function_graph *graph, const struct resolved_profil
 	ARRAY_EACH(frame, *callers)
 		if ((caller = function_at(functions, target_vaddr(&resolved->target, frame->module,
 								  frame->offset))))
-			heat_of(graph, functions, caller);
+			mark_as_run(graph, functions, caller);
 	add_call(graph, functions, caller, function_at(functions, trace->to), trace->count);
 }
 

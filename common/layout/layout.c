@@ -12,7 +12,7 @@ enum {
 	STRAY_JUMPS_TOLERATED = 30 /* percent, as in Propeller's converter */
 };
 
-/* Its map is that of clang 18, but not the list that it reads. */
+/* clang 17 writes the same map as clang 18, but reads its clusters in the old syntax. */
 static bool is_from_clang_17(const struct elf_file *file)
 {
 	const struct elf_section *comment = elf_section_of_either(file, ".comment");

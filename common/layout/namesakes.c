@@ -7,8 +7,7 @@ struct namesakes {
 	const char *example; /* of a name that is not told apart */
 	struct map names;    /* from the hash of a name to how many mapped functions have it */
 	struct map wanted;   /* those that several have, of which one has run */
-	struct map
-		in_units; /* for those, from the hash of a name and a unit to how many have both */
+	struct map in_units; /* for those, from key_in_unit() to how many have it */
 };
 
 static const char *unit_at(const struct namesakes *namesakes, uint64_t vaddr)

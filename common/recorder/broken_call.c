@@ -186,27 +186,27 @@ static bool is_stream_socket(const char *path)
 	       (strstr(protocol, "TCP") || strstr(protocol, "STREAM"));
 }
 
-/* Left alone, the call would have gone on to its last byte. */
-static bool moves_all_or_fails(pid_t tid, const struct user_registers *call)
+/* Left alone, the call would have gone on to its last byte. `rest` has its number in rax. */
+static bool moves_all_or_fails(pid_t tid, const struct user_registers *rest)
 {
 	char path[64], info[32];
 	struct stat file;
 
-	if (call->rax == CALL_GETRANDOM)
+	if (rest->rax == CALL_GETRANDOM)
 		return true;
-	snprintf(path, sizeof(path), "/proc/%d/fd/%d", tid, (int)call->rdi);
-	snprintf(info, sizeof(info), "fdinfo/%d", (int)call->rdi);
+	snprintf(path, sizeof(path), "/proc/%d/fd/%d", tid, (int)rest->rdi);
+	snprintf(info, sizeof(info), "fdinfo/%d", (int)rest->rdi);
 	if (stat(path, &file))
 		return false;
-	if (call->rax == CALL_READ)
+	if (rest->rax == CALL_READ)
 		return S_ISCHR(file.st_mode) && major(file.st_rdev) == MEMORY_DEVICES &&
 		       minor(file.st_rdev) <= LAST_ENDLESS_DEVICE;
 	if (S_ISREG(file.st_mode) || tracee_number(tid, info, "\nflags:", 8) & O_NONBLOCK)
 		return false;
-	if (call->rax == CALL_RECVFROM)
-		return (call->r10 & (MSG_WAITALL | MSG_PEEK | MSG_DONTWAIT)) == MSG_WAITALL &&
+	if (rest->rax == CALL_RECVFROM)
+		return (rest->r10 & (MSG_WAITALL | MSG_PEEK | MSG_DONTWAIT)) == MSG_WAITALL &&
 		       is_stream_socket(path);
-	return call->rax == CALL_WRITE || !(call->r10 & MSG_DONTWAIT);
+	return rest->rax == CALL_WRITE || !(rest->r10 & MSG_DONTWAIT);
 }
 
 static bool is_short_transfer(pid_t tid, const struct user_registers *call,

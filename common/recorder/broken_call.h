@@ -15,9 +15,9 @@ enum mending {
 
 /* One for each thread. It starts zeroed. */
 struct broken_call {
-	enum mending mending;
 	/* While it is not MENDING_NOTHING, the thread must be resumed with PTRACE_SYSCALL. */
-	bool has_entered;
+	enum mending mending;
+	bool has_entered;		/* the call, so that the next such stop is at its end */
 	uint64_t deadline;		/* of a wait: the tracer then interrupts the thread */
 	struct user_registers original; /* of a transfer: what the program is to find */
 };

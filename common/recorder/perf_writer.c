@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/cursor.h"
 #include "base/io/output.h"
 #include "base/names.h"
 #include "recording/perf_data/format.h"
@@ -62,12 +63,7 @@ static struct file_start describe_file(const struct perf_writer *writer)
 	};
 }
 
-static void put_bytes(struct buffer *out, const void *bytes, size_t size)
-{
-	buffer_put_span(out, (struct span){.at = bytes, .end = (const char *)bytes + size});
-}
-
-#define PUT(out, object) put_bytes(out, &(object), sizeof(object))
+#define PUT(out, object) buffer_put_span(out, BYTES_OF(&(object)))
 
 static void put_word(struct buffer *out, uint64_t word)
 {
@@ -271,7 +267,8 @@ void perf_write_sample(struct perf_writer *writer, struct record_origin origin, 
 		put_word(out, 2 + stack->caller_count);
 		put_word(out, PERF_CONTEXT_USER);
 		put_word(out, ip);
-		put_bytes(out, stack->callers, stack->caller_count * WORD);
+		for (size_t i = 0; i < stack->caller_count; i++)
+			put_word(out, stack->callers[i]);
 	}
 	put_word(out, stack->count);
 	char *to = buffer_reserve(out, stack->count * sizeof(*stack->entries));

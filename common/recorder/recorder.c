@@ -307,7 +307,8 @@ static void trace_target(void *context)
 
 	recorder->last_busy = start;
 	recorder->end = settings->seconds ? start + (uint64_t)(settings->seconds * SECOND) : NEVER;
-	/* Only now, or the command would inherit it. The default is as long as some gaps. */
+	/* The default slack is as long as some gaps. Set earlier, the command would inherit this.
+	 */
 	prctl(PR_SET_TIMERSLACK, MICROSECOND);
 	trace(recorder);
 	recorder->totals.seconds = (double)(clock_now() - start) / SECOND;

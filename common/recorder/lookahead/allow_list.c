@@ -49,13 +49,13 @@ int gpr_of_register(ZydisRegister name)
 		return (int)(name - ZYDIS_REGISTER_AH);
 	if (name >= ZYDIS_REGISTER_AL && name <= ZYDIS_REGISTER_BL)
 		return (int)(name - ZYDIS_REGISTER_AL);
-	return -1;
+	return NO_GPR;
 }
 
 int gpr_of_operand(const ZydisDecodedOperand *operand)
 {
 	return operand->type == ZYDIS_OPERAND_TYPE_REGISTER ? gpr_of_register(operand->reg.value)
-							    : -1;
+							    : NO_GPR;
 }
 
 static bool is_allowed_register(const ZydisDecodedOperand *operand)
@@ -65,7 +65,7 @@ static bool is_allowed_register(const ZydisDecodedOperand *operand)
 	if (gpr == RSP)
 		return operand->encoding == ZYDIS_OPERAND_ENCODING_MODRM_REG ||
 		       operand->encoding == ZYDIS_OPERAND_ENCODING_MODRM_RM;
-	if (gpr >= 0)
+	if (gpr != NO_GPR)
 		return true;
 	switch (ZydisRegisterGetClass(operand->reg.value)) {
 	case ZYDIS_REGCLASS_X87:

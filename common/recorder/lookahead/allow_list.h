@@ -18,6 +18,6 @@ struct decoded {
  */
 bool is_allowed_natively(const struct decoded *instruction);
 
-/* The general register that an operand is, or is part of, as an enum gpr. Otherwise -1. */
+/* The general register that an operand is, or is part of, as an enum gpr. Otherwise NO_GPR. */
 int gpr_of_operand(const ZydisDecodedOperand *operand);
 int gpr_of_register(ZydisRegister name);

@@ -6,7 +6,6 @@
 #include "recorder/lookahead/sandbox.h"
 
 enum {
-	NO_GPR = -1,
 	REX = 0x40,
 	REX_W = 8,
 	REX_R = 4,

@@ -42,6 +42,7 @@ void lookahead_begin(struct lookahead *ahead, void *memory_source)
 
 /* The steps below each answer one exit from the sandbox, and return the next. */
 
+/* EXIT_LOG_FULL is the exit that ends a run. */
 static enum sandbox_exit give_up(struct lookahead *ahead, enum lookahead_end end)
 {
 	ahead->end = end;

@@ -43,6 +43,8 @@ enum gpr {
 	GPR_COUNT = 16,
 };
 
+#define NO_GPR (-1)
+
 struct cpu_state {
 	alignas(64) uint8_t xsave[XSAVE_BYTES]; /* the x87 and vector registers */
 	uint64_t gpr[GPR_COUNT];
