@@ -202,11 +202,12 @@ STATIC_PROGRAMS = $(PROGRAMS:$(BUILD)/%=$(STATIC)/%)
 STATIC_STAND_INS = $(STAND_INS:$(BUILD)/%=$(STATIC)/%)
 # Debian has no static Zydis. The compiler prints a whole path only for a file that it finds.
 STATIC_ZYDIS = $(if $(filter /%,$(shell $(CC) -print-file-name=libZydis.a)),,$(STATIC)/zydis/libZydis.a)
-# glibc warns of each function, such as getpwnam, that would load a shared library after all.
+# libdw needs bzip2. glibc warns of each function, such as getpwnam, that would load a library.
 LINK_STATIC = $(LINK) -static -s -L$(STATIC)/zydis -lbz2 -Wl,--fatal-warnings
 
 $(BUILD)/zydis-source/src:
-	tools/packaging/fetch-source libzydis-dev $(@D)
+	tools/packaging/fetch-source libzydis-dev $(@D) || \
+		{ echo "cannot fetch Zydis's source; name its folder in ZYDIS_SOURCE" >&2; exit 1; }
 
 # With the installed headers, since our own objects were compiled with those.
 $(STATIC)/zydis/libZydis.a: $(ZYDIS_SOURCE)/src
