@@ -252,9 +252,9 @@ static void run(void *context)
 	admission_check(&folding->admission, folding->chosen->fold);
 	for (unsigned thread = 0; thread < PIPELINE_WIDTH; thread++)
 		catch_up(folding, thread);
+	join_counters(folding->chosen);
 	while (shares && !folding->chosen->shares[shares - 1].counter)
 		shares--;
-	join_counters(folding->chosen);
 	number_modules(folding);
 	parallel_for(shares, finish_share, folding);
 	tally_for(folding, "samples", "", folding->admission.repeats_cut);

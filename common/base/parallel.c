@@ -111,6 +111,28 @@ void parallel_for_on(unsigned width, size_t count,
 		member_work(&(struct member){.loop = &loop});
 }
 
+struct ranges {
+	size_t count, step;
+	void (*work)(void *context, size_t first, size_t end, unsigned thread);
+	void *context;
+};
+
+static void work_on_range(void *context, size_t index, unsigned thread)
+{
+	const struct ranges *ranges = context;
+	size_t first = index * ranges->step;
+
+	ranges->work(ranges->context, first, MIN(first + ranges->step, ranges->count), thread);
+}
+
+void parallel_ranges(size_t count, size_t step,
+		     void (*work)(void *context, size_t first, size_t end, unsigned thread),
+		     void *context)
+{
+	parallel_for((count + step - 1) / step, work_on_range,
+		     &(struct ranges){count, step, work, context});
+}
+
 void with_lock(pthread_mutex_t *lock, void (*work)(void *context), void *context)
 {
 	struct failure failure;
@@ -125,7 +147,7 @@ void with_lock(pthread_mutex_t *lock, void (*work)(void *context), void *context
 
 void ordered_section_enter(struct ordered_section *gate, uint64_t ticket)
 {
-	for (int spin = 0; spin < SPINS_BEFORE_SLEEP; spin++) {
+	for (int spin = 0; spin < atoi(getenv("SP") ?: "200"); spin++) {
 		if (gate->turn == ticket)
 			return;
 		sched_yield();

@@ -13,13 +13,17 @@ void parallel_set_jobs(unsigned count);
 /* How many threads a parallel call made from here may use: 1 inside another such call. */
 unsigned parallel_width(void);
 
-/* Runs `work` for each index below `count`, handing them out in order to parallel_width() threads.
- */
+/* Runs `work` for each index below `count`, handed out in order to parallel_width() threads. */
 void parallel_for(size_t count, void (*work)(void *context, size_t index, unsigned thread),
 		  void *context);
 /* The same on at most `width` threads. */
 void parallel_for_on(unsigned width, size_t count,
 		     void (*work)(void *context, size_t index, unsigned thread), void *context);
+
+/* The same for work too small to hand out singly: it gets up to `step` indexes at once. */
+void parallel_ranges(size_t count, size_t step,
+		     void (*work)(void *context, size_t first, size_t end, unsigned thread),
+		     void *context);
 
 /* Runs `work` under the lock, which does not stay with a thread that dies. */
 void with_lock(pthread_mutex_t *lock, void (*work)(void *context), void *context);

@@ -13,6 +13,7 @@ enum {
 
 /* C's operators work on each lane. A comparison gives all ones where it holds. */
 typedef uint64_t lanes __attribute__((vector_size(LANES * sizeof(uint64_t))));
+typedef uint8_t byte_lanes __attribute__((vector_size(sizeof(lanes))));
 
 #if defined(__x86_64__)
 #include "base/vector_avx2.h"

@@ -130,3 +130,28 @@ VECTOR_CODE static inline bool lanes_are_zero(lanes words)
 {
 	return _mm256_testz_si256((__m256i)words, (__m256i)words);
 }
+
+/* `mask` is the result of a comparison. */
+VECTOR_CODE static inline byte_lanes byte_lanes_choose(byte_lanes mask, byte_lanes where_set,
+						       byte_lanes elsewhere)
+{
+	return (byte_lanes)_mm256_blendv_epi8((__m256i)elsewhere, (__m256i)where_set,
+					      (__m256i)mask);
+}
+
+/* Stores a number for each lane, made of its four bytes, the lowest first. */
+VECTOR_CODE static inline void byte_lanes_interleave(uint32_t *numbers, byte_lanes a, byte_lanes b,
+						     byte_lanes c, byte_lanes d)
+{
+	__m256i low[] = {_mm256_unpacklo_epi8((__m256i)a, (__m256i)b),
+			 _mm256_unpackhi_epi8((__m256i)a, (__m256i)b)};
+	__m256i high[] = {_mm256_unpacklo_epi8((__m256i)c, (__m256i)d),
+			  _mm256_unpackhi_epi8((__m256i)c, (__m256i)d)};
+	__m128i *out = (void *)numbers;
+
+#pragma GCC unroll 2
+	for (size_t i = 0; i < 2; i++, out += 2) {
+		_mm256_storeu2_m128i(out + 4, out, _mm256_unpacklo_epi16(low[i], high[i]));
+		_mm256_storeu2_m128i(out + 5, out + 1, _mm256_unpackhi_epi16(low[i], high[i]));
+	}
+}

@@ -106,3 +106,20 @@ static inline bool lanes_are_zero(lanes words)
 {
 	return !(words[0] | words[1] | words[2] | words[3]);
 }
+
+static inline byte_lanes byte_lanes_choose(byte_lanes mask, byte_lanes where_set,
+					   byte_lanes elsewhere)
+{
+	return (where_set & mask) | (elsewhere & ~mask);
+}
+
+static inline void byte_lanes_interleave(uint32_t *numbers, byte_lanes a, byte_lanes b,
+					 byte_lanes c, byte_lanes d)
+{
+	for (size_t at = 0; at < sizeof(a); at += sizeof(uint8x16_t)) {
+		uint8x16x4_t all = {{vld1q_u8((uint8_t *)&a + at), vld1q_u8((uint8_t *)&b + at),
+				     vld1q_u8((uint8_t *)&c + at), vld1q_u8((uint8_t *)&d + at)}};
+
+		vst4q_u8((uint8_t *)(numbers + at), all);
+	}
+}

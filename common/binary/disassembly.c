@@ -2,19 +2,16 @@
 
 #include "binary/arch/arch.h"
 
-enum {
-	STRETCH = 4096 /* bytes decoded between checks for room */
-};
-
 static void decode_stretches(struct disassembly *disassembly, const struct arch *arch,
 			     uint32_t size)
 {
 	for (uint32_t offset = 0; offset < size && !disassembly_has(disassembly, FLOW_INVALID);) {
 		size_t seen = disassembly->notable.count;
 
-		ARRAY_RESERVE(disassembly->instructions, STRETCH);
-		ARRAY_RESERVE(disassembly->notable, STRETCH);
-		offset = arch->decode_stretch(disassembly, offset, MIN(size, offset + STRETCH));
+		ARRAY_RESERVE(disassembly->instructions, STRETCH_LIMIT);
+		ARRAY_RESERVE(disassembly->notable, STRETCH_LIMIT);
+		offset = arch->decode_stretch(disassembly, offset,
+					      MIN(size, offset + STRETCH_LIMIT));
 
 		struct instruction *all = disassembly->instructions.items;
 

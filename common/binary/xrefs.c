@@ -167,14 +167,10 @@ static void scan_function(struct scanner *scanner, size_t index)
 		add_trait(scanner, TRAIT_PADDING_HOLDS_CODE);
 }
 
-static void scan_some(void *context, size_t task, unsigned thread)
+static void scan_some(void *scanners, size_t first, size_t end, unsigned thread)
 {
-	struct scanner *scanner = (struct scanner *)context + thread;
-	size_t count = scanner->xrefs->functions->list.count;
-
-	for (size_t i = task * FUNCTIONS_PER_TASK; i < MIN(count, (task + 1) * FUNCTIONS_PER_TASK);
-	     i++)
-		scan_function(scanner, i);
+	for (size_t i = first; i < end; i++)
+		scan_function((struct scanner *)scanners + thread, i);
 }
 
 static void follow_pointer(void *scanner, uint64_t vaddr)
@@ -260,7 +256,7 @@ void xrefs_init(struct xrefs *xrefs, const struct functions *functions)
 	sort_keys(xrefs->fragments.items, xrefs->fragments.count);
 	for (unsigned i = 0; i < width; i++)
 		scanners[i].xrefs = xrefs;
-	parallel_for((count + FUNCTIONS_PER_TASK - 1) / FUNCTIONS_PER_TASK, scan_some, scanners);
+	parallel_ranges(count, FUNCTIONS_PER_TASK, scan_some, scanners);
 	relocations_each_pointer(file, follow_pointer, scanners);
 	/* Position-independent code holds no other addresses, unless it splits them. */
 	if (xrefs->has_relocations && (file->type != ET_DYN || xrefs->arch->splits_addresses)) {

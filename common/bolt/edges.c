@@ -24,14 +24,13 @@ static bool is_return(const struct arriving *job, const struct trace *trace)
 	       (job->declared_returns.count && map_find(&job->declared_returns, trace->from));
 }
 
-static void find_some(void *context, size_t task, unsigned thread)
+static void find_some(void *context, size_t first, size_t end, unsigned thread)
 {
 	const struct arriving *job = context;
 	const struct trace *traces = job->traces->items;
-	size_t end = MIN((task + 1) * TRACES_PER_TASK, job->traces->count);
 
 	(void)thread;
-	for (size_t i = task * TRACES_PER_TASK; i < end; i++)
+	for (size_t i = first; i < end; i++)
 		job->arrivals[i] = (struct arrival){bolt_function_number(job->code, traces[i].to),
 						    is_return(job, &traces[i])};
 }
@@ -45,7 +44,7 @@ struct arrival *arrivals_find(const trace_list *traces, const struct bolt_code *
 	ARRAY_EACH(trace, *traces)
 		if (trace->kind == KIND_DECLARED_RET)
 			map_insert(&job.declared_returns, trace->from);
-	parallel_for((traces->count + TRACES_PER_TASK - 1) / TRACES_PER_TASK, find_some, &job);
+	parallel_ranges(traces->count, TRACES_PER_TASK, find_some, &job);
 	map_release(&job.declared_returns);
 	return job.arrivals;
 }

@@ -156,12 +156,11 @@ static void walk_function(const struct walk *walk, struct walker *walker, size_t
 	walk->functions[index] = (struct function_heat){bytes, walker->blocks.is_simple};
 }
 
-static void walk_some(void *context, size_t task, unsigned thread)
+static void walk_some(void *context, size_t first, size_t end, unsigned thread)
 {
 	const struct walk *walk = context;
-	size_t first = task * FUNCTIONS_PER_TASK, count = walk->code->functions->list.count;
 
-	for (size_t i = first; i < MIN(first + FUNCTIONS_PER_TASK, count); i++)
+	for (size_t i = first; i < end; i++)
 		if (walk->ends[i] < walk->ends[i + 1])
 			walk_function(walk, &walk->walkers[thread], i);
 }
@@ -210,7 +209,7 @@ struct range_summary edges_add_fall_throughs(pair_list *edges, const trace_list 
 	group_by_function(&walk, traces->count);
 	for (size_t i = 0; i < walk.ends[0]; i++)
 		stays_in(walk.walkers, code, &walk.traces[walk.order[i]], NULL);
-	parallel_for((count + FUNCTIONS_PER_TASK - 1) / FUNCTIONS_PER_TASK, walk_some, &walk);
+	parallel_ranges(count, FUNCTIONS_PER_TASK, walk_some, &walk);
 	for (unsigned i = 0; i < width; i++)
 		gather(&summary, edges, &walk.walkers[i]);
 	free(walk.walkers);

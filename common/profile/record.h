@@ -90,8 +90,7 @@ struct record {
 };
 
 extern const char *const record_type_names[RECORD_TYPES];
-/* The fold that makes each type. Its tallies are NAME.samples, NAME.used and NAME.dropped.REASON.
- */
+/* The fold that makes each type. It tallies NAME.samples, NAME.used and NAME.dropped.REASON. */
 extern const char *const fold_names[RECORD_TYPES];
 extern const char *const branch_kind_names[KINDS];
 
@@ -172,6 +171,7 @@ size_t records_sum(struct record *records, size_t count, size_t sorted);
 uint64_t count_add(uint64_t a, uint64_t b);
 uint64_t count_multiply(uint64_t a, uint64_t b);
 void record_add(struct record *sum, const struct record *equal);
+noreturn void die_of_count_overflow(void);
 
 /* `count` times a fraction of at most 1, rounded down. */
 static inline uint64_t count_scale(uint64_t count, uint64_t part, uint64_t whole)

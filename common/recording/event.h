@@ -178,14 +178,13 @@ void batch_tally(struct batch *batch, const char *name, uint64_t count);
 void batch_clear(struct batch *batch);
 void batch_release(struct batch *batch);
 
+extern const struct sample blank_sample;
+
 /* Makes it a sample with no task yet. Push its entries and frames, then call batch_end_sample(). */
 static inline void batch_open_sample(const struct batch *batch, struct sample *sample,
 				     uint32_t flags, uint64_t repeats)
 {
-	/* Copying this is several times as fast as the memset that gcc would make. */
-	static const struct sample blank = {.pid = PID_UNKNOWN, .tid = PID_UNKNOWN};
-
-	*sample = blank;
+	*sample = blank_sample;
 	sample->flags = flags;
 	sample->first_entry = (uint32_t)batch->entries.count;
 	sample->first_frame = (uint32_t)batch->frames.count;

@@ -36,16 +36,15 @@ struct resolving {
 };
 
 /* Records are sorted by their source, so most share it with the one before. */
-static void resolve_some(void *context, size_t task, unsigned thread)
+static void resolve_some(void *context, size_t first, size_t end, unsigned thread)
 {
 	const struct resolving *job = context;
 	const struct elf_file *file = job->resolved->target.file;
-	size_t end = MIN((task + 1) * TRACES_PER_TASK, job->traces->count);
 	uint64_t decoded = OUTSIDE;
 	enum flow flow = FLOW_INVALID;
 
 	(void)thread;
-	for (size_t i = task * TRACES_PER_TASK; i < end; i++) {
+	for (size_t i = first; i < end; i++) {
 		struct trace *trace = &job->traces->items[i];
 
 		*trace = trace_of(job->resolved, trace->record);
@@ -80,8 +79,8 @@ static void resolve_target(struct resolved_profile *resolved)
 		list_records(resolved, module->number);
 	for (trace_list *traces = resolved->traces; traces < resolved->traces + RECORD_TYPES;
 	     traces++)
-		parallel_for((traces->count + TRACES_PER_TASK - 1) / TRACES_PER_TASK, resolve_some,
-			     &(struct resolving){resolved, traces});
+		parallel_ranges(traces->count, TRACES_PER_TASK, resolve_some,
+				&(struct resolving){resolved, traces});
 }
 
 void resolve_on_binary(struct resolved_profile *resolved, struct binary *binary,

@@ -7,6 +7,7 @@
 enum {
 	LONGEST_INSTRUCTION = 15,
 	DECODE_LOOKAHEAD = 32, /* with fewer bytes to read, decoding may be slower */
+	STRETCH_LIMIT = 4096,  /* bytes that are decoded between checks for room */
 };
 
 enum flow {

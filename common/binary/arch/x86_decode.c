@@ -8,17 +8,12 @@
 #include <Zydis/Zydis.h>
 #include <stdatomic.h>
 
+#include "base/vector.h"
+#include "binary/arch/x86_keys.h"
+
 #define RARELY(condition) __builtin_expect(!!(condition), 0)
 
-/* A shape's key: these bits, then the opcode and the ModRM byte. */
 enum {
-	KEY_0F = 1 << 16,
-	KEY_REX_W = 1 << 17,
-	KEY_66 = 1 << 18,
-	KEY_F2 = 1 << 19,
-	KEY_F3 = 1 << 20,
-	KEY_NO_BASE = 1 << 21, /* the next byte, if it is a SIB byte, asks for a displacement */
-	KEYS = 1 << 22,
 	KEY_SEGMENT = KEYS, /* changes nothing, so it is masked off */
 	PREFIX_LIMIT = 7,
 	LOCK = 0xf0,
@@ -177,6 +172,14 @@ static inline __attribute__((always_inline)) unsigned shape_at(const uint8_t *by
 	return RARELY((uint8_t)shape > LONGEST_INSTRUCTION) ? 0 : shape;
 }
 
+/* The same, for an instruction whose key x86_keys_find() has given. */
+static inline unsigned shape_by_key(uint32_t key)
+{
+	unsigned shape = atomic_load_explicit(&shapes[key % KEYS], memory_order_relaxed);
+
+	return RARELY(!(uint8_t)shape) ? 0 : shape + (key >> 24);
+}
+
 static struct instruction unfinished(unsigned shape, uint32_t offset)
 {
 	return (struct instruction){
@@ -207,35 +210,58 @@ struct instruction x86_decode(const uint8_t *bytes, size_t size, uint64_t vaddr)
 	return instruction;
 }
 
-uint32_t x86_decode_stretch(struct disassembly *disassembly, uint32_t offset, uint32_t end)
+/* Stops at an instruction that is not in the table. `keys` start at `first`, or are NULL. */
+static inline __attribute__((always_inline)) uint32_t
+decode_by_table(struct disassembly *disassembly, uint32_t offset, size_t end, const uint32_t *keys,
+		uint32_t first)
 {
 	const uint8_t *bytes = disassembly->bytes;
 	uint64_t vaddr = disassembly->function->vaddr;
 	struct instruction *instructions = disassembly->instructions.items;
-	uint32_t *first = disassembly->notable.items + disassembly->notable.count, *notable = first;
-	uint32_t count = (uint32_t)disassembly->instructions.count;
-	size_t quick_end =
-		MIN(end, disassembly->readable - MIN(disassembly->readable, DECODE_LOOKAHEAD));
+	uint32_t *fresh = disassembly->notable.items + disassembly->notable.count, *notable = fresh;
+	size_t count = disassembly->instructions.count, at = offset;
 
-	while (offset < end) {
-		for (unsigned shape; offset < quick_end && (shape = shape_at(bytes + offset));) {
-			instructions[count] = unfinished(shape, offset);
-			offset += (uint8_t)shape;
-			*notable = count++;
-			notable += shape > UINT8_MAX;
-		}
-		for (; first < notable; first++)
-			finish(&instructions[*first], bytes, vaddr);
-		if (offset >= end)
+	for (unsigned shape; at < end; at += (uint8_t)shape) {
+		shape = keys ? shape_by_key(keys[at - first]) : shape_at(bytes + at);
+		if (!shape)
 			break;
-		instructions[count] = decode_slowly(bytes + offset, disassembly->readable - offset,
-						    vaddr + offset);
-		instructions[count].offset = offset;
-		offset += instructions[count].length;
-		*notable++ = count++;
-		first++;
+		instructions[count] = unfinished(shape, (uint32_t)at);
+		*notable = (uint32_t)count++;
+		notable += shape > UINT8_MAX;
 	}
+	for (; fresh < notable; fresh++)
+		finish(&instructions[*fresh], bytes, vaddr);
 	disassembly->instructions.count = count;
 	disassembly->notable.count = (size_t)(notable - disassembly->notable.items);
+	return (uint32_t)at;
+}
+
+static uint32_t decode_one(struct disassembly *disassembly, uint32_t offset)
+{
+	struct instruction step =
+		x86_decode(disassembly->bytes + offset, disassembly->readable - offset,
+			   disassembly->function->vaddr + offset);
+
+	step.offset = offset;
+	*ARRAY_PUSH(disassembly->notable) = (uint32_t)disassembly->instructions.count;
+	*ARRAY_PUSH(disassembly->instructions) = step;
+	return offset + step.length;
+}
+
+uint32_t x86_decode_stretch(struct disassembly *disassembly, uint32_t offset, uint32_t end)
+{
+	size_t readable = disassembly->readable;
+	size_t quick_end = MIN(end, readable - MIN(readable, KEY_LOOKAHEAD));
+	uint32_t keys[STRETCH_LIMIT], first = offset;
+
+	if (VECTORS_ARE_USABLE && first < quick_end)
+		x86_keys_find(keys, disassembly->bytes + first, quick_end - first);
+	while (offset < end) {
+		offset = VECTORS_ARE_USABLE
+				 ? decode_by_table(disassembly, offset, quick_end, keys, first)
+				 : decode_by_table(disassembly, offset, quick_end, NULL, first);
+		if (offset < end)
+			offset = decode_one(disassembly, offset);
+	}
 	return offset;
 }

@@ -83,14 +83,29 @@ static void declare_ambiguous(struct tracker *tracker, uint32_t number)
 	catalog_declare_ambiguous(&tracker->mappings.catalog, number + tracker->declared_shift);
 }
 
+static void renumber_entries(const struct tracker *tracker, struct branch_entry *entries,
+			     uint32_t count)
+{
+	uint64_t highest = 0;
+
+	for (uint32_t i = 0; i < count; i++)
+		highest = MAX(highest, MAX(entries[i].from << 1, entries[i].to << 1));
+	/* A stream of one recording has the right numbers already, and this takes a quarter as
+	 * long. */
+	if (tracker->first_declared == 1 && !tracker->declared_shift &&
+	    dsoff_module(highest >> 1) <= tracker->last_declared)
+		return;
+	for (uint32_t i = 0; i < count; i++) {
+		entries[i].from = renumber(tracker, entries[i].from);
+		entries[i].to = renumber(tracker, entries[i].to);
+	}
+}
+
 static void renumber_sample(struct tracker *tracker, struct batch *batch, struct sample *sample)
 {
-	for (uint32_t i = 0; i < sample->entry_count; i++) {
-		struct branch_entry *entry = &batch->entries.items[sample->first_entry + i];
-
-		entry->from = renumber(tracker, entry->from);
-		entry->to = renumber(tracker, entry->to);
-	}
+	if (sample->entry_count)
+		renumber_entries(tracker, batch->entries.items + sample->first_entry,
+				 sample->entry_count);
 	for (uint32_t i = 0; i < sample->frame_count; i++) {
 		struct frame *frame = &batch->frames.items[sample->first_frame + i];
 
