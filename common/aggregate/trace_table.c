@@ -136,16 +136,13 @@ VECTOR_CODE static void add_queued_by_lanes(struct trace_table *table)
 
 	for (size_t i = 0, count = table->queued; i < count; i++) {
 		struct trace_bucket *home = &buckets[table->queue.homes[i]];
-		lanes offsets, details, added = (lanes){0} + table->queue.details[i];
-
-		memcpy(&offsets, home->offsets, sizeof(lanes));
-		memcpy(&details, home->details, sizeof(lanes));
+		lanes offsets = lanes_load(home->offsets), details = lanes_load(home->details);
+		lanes added = (lanes){0} + table->queue.details[i];
 		lanes differences = (offsets ^ table->queue.offsets[i]) |
 				    ((details ^ added) & (~SLOT_COUNTS | SLOT_COUNTS_FULL));
 
 		added &= (lanes)(differences == 0) & SLOT_COUNTS;
-		details += added;
-		memcpy(home->details, &details, sizeof(lanes));
+		lanes_store(home->details, details + added);
 		if (__builtin_expect(lanes_are_zero(added), 0))
 			add(table, queued_trace(table, i));
 	}
@@ -205,10 +202,6 @@ void trace_table_add(struct trace_table *table, const struct branch_entry *branc
 }
 
 #ifdef VECTOR_CODE
-static_assert(offsetof(struct branch_entry, mispredicted) == 17 &&
-		      offsetof(struct branch_entry, wrong_path) == 18,
-	      "an entry's third word has its kind and its flags");
-
 /*
  * The vector twin of the loop below, which goes on where this stops: 15 instructions for an entry,
  * in the place of 50. The last lanes may overlap those before, and then store the same again.
@@ -230,16 +223,18 @@ VECTOR_CODE static size_t enqueue_lanes(struct trace_table *table,
 		lanes_load_pairs(entry, sizeof(*entry), &from, &unused);
 		lanes_load_pairs(&entry->to, sizeof(*entry), &to, &flags);
 		if (!lanes_are_zero(((from | to) & unwanted) | ((end - to) & SLOT_WIDE_LENGTH) |
-				    (lanes)(SLOT_MODULE_OF(from) == 0) | (flags & 1 << 16)))
+				    (lanes)(SLOT_MODULE_OF(from) == 0) |
+				    (flags & ENTRY_WRONG_PATH)))
 			break;
 		lanes offsets = SLOT_OFFSETS(from, to);
 		lanes key = SLOT_KEY(from, to, RANGE_TO_END + end - to, flags & UINT8_MAX);
-		lanes details = key | 1 << SLOT_COUNT | (flags >> 8 & 1);
+		lanes details =
+			key | 1 << SLOT_COUNT | (flags & ENTRY_MISPREDICTED) / ENTRY_MISPREDICTED;
 		lanes homes = SLOT_HASH(offsets, key) >> shift;
 
-		memcpy(&table->queue.offsets[queued + first], &offsets, sizeof(lanes));
-		memcpy(&table->queue.details[queued + first], &details, sizeof(lanes));
-		memcpy(&table->queue.homes[queued + first], &homes, sizeof(lanes));
+		lanes_store(&table->queue.offsets[queued + first], offsets);
+		lanes_store(&table->queue.details[queued + first], details);
+		lanes_store(&table->queue.homes[queued + first], homes);
 #pragma GCC unroll 4
 		for (size_t lane = 0; lane < LANES; lane++)
 			__builtin_prefetch(&buckets[homes[lane]], 1);

@@ -14,6 +14,7 @@ struct loop {
 	void *context;
 	size_t count;
 	_Atomic size_t next;
+	bool is_aside;
 };
 
 /* One thread of a loop. */
@@ -28,7 +29,30 @@ struct member {
 
 static unsigned jobs_wanted;
 
-static _Thread_local bool in_team;
+static _Thread_local bool in_team, in_aside;
+
+/* How many teams an aside has to give way to. */
+static struct {
+	pthread_mutex_t lock;
+	pthread_cond_t changed;
+	int count;
+} urgent = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, 0};
+
+static void count_urgent_teams(int change)
+{
+	pthread_mutex_lock(&urgent.lock);
+	urgent.count += change;
+	pthread_cond_broadcast(&urgent.changed);
+	pthread_mutex_unlock(&urgent.lock);
+}
+
+static void give_way(void)
+{
+	pthread_mutex_lock(&urgent.lock);
+	while (urgent.count)
+		pthread_cond_wait(&urgent.changed, &urgent.lock);
+	pthread_mutex_unlock(&urgent.lock);
+}
 
 void parallel_set_jobs(unsigned count)
 {
@@ -51,8 +75,12 @@ static void member_work(void *context)
 	struct member *member = context;
 	struct loop *loop = member->loop;
 
-	while ((member->index = loop->next++) < loop->count)
+	in_aside = loop->is_aside;
+	while ((member->index = loop->next++) < loop->count) {
+		if (in_aside)
+			give_way();
 		loop->work(loop->context, member->index, member->number);
+	}
 }
 
 static void *member_main(void *context)
@@ -74,6 +102,7 @@ static void run_team(struct loop *loop, unsigned width)
 	size_t first_failed = loop->count; /* the lowest, so that any width gives one message */
 	struct failure failure;
 
+	count_urgent_teams(!loop->is_aside);
 	for (unsigned i = 0; i < width; i++) {
 		team[i] = (struct member){.loop = loop, .number = i};
 		team[i].started =
@@ -89,6 +118,7 @@ static void run_team(struct loop *loop, unsigned width)
 			failure = team[i].failure;
 		}
 	}
+	count_urgent_teams(-!loop->is_aside);
 	free(team);
 	if (first_failed < loop->count)
 		failure_raise(&failure);
@@ -103,7 +133,7 @@ void parallel_for(size_t count, void (*work)(void *context, size_t index, unsign
 void parallel_for_on(unsigned width, size_t count,
 		     void (*work)(void *context, size_t index, unsigned thread), void *context)
 {
-	struct loop loop = {.work = work, .context = context, .count = count};
+	struct loop loop = {.work = work, .context = context, .count = count, .is_aside = in_aside};
 
 	if (MIN(width, count) > 1)
 		run_team(&loop, (unsigned)MIN(width, count));
@@ -143,6 +173,49 @@ void with_lock(pthread_mutex_t *lock, void (*work)(void *context), void *context
 	pthread_mutex_unlock(lock);
 	if (!succeeded)
 		failure_raise(&failure);
+}
+
+struct aside {
+	pthread_t handle;
+	void (*work)(void *context);
+	void *context;
+	bool succeeded;
+	struct failure failure;
+};
+
+static void *aside_main(void *context)
+{
+	struct aside *aside = context;
+
+	in_aside = true;
+	aside->succeeded = intercept(aside->work, aside->context, &aside->failure);
+	return NULL;
+}
+
+struct aside *aside_start(void (*work)(void *context), void *context)
+{
+	if (parallel_width() == 1)
+		return NULL;
+	struct aside *aside = xmalloc(sizeof(*aside));
+
+	*aside = (struct aside){.work = work, .context = context};
+	if (!pthread_create(&aside->handle, NULL, aside_main, aside))
+		return aside;
+	free(aside);
+	return NULL;
+}
+
+void aside_finish(struct aside **started)
+{
+	if (in_aside || !*started)
+		return;
+	pthread_join((*started)->handle, NULL);
+	struct aside aside = **started;
+
+	free(*started);
+	*started = NULL;
+	if (!aside.succeeded)
+		failure_raise(&aside.failure);
 }
 
 void ordered_section_enter(struct ordered_section *gate, uint64_t ticket)

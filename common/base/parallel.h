@@ -28,6 +28,16 @@ void parallel_ranges(size_t count, size_t step,
 /* Runs `work` under the lock, which does not stay with a thread that dies. */
 void with_lock(pthread_mutex_t *lock, void (*work)(void *context), void *context);
 
+/*
+ * Work that is wanted later, and fills the time in which others use only one core. Its parallel
+ * calls pause while any other is running.
+ */
+struct aside;
+/* NULL if there is no thread to spare. The caller then does the work when it is wanted. */
+struct aside *aside_start(void (*work)(void *context), void *context);
+/* Waits for it, frees it and raises its failure. Does nothing for NULL, or inside the work. */
+void aside_finish(struct aside **started);
+
 /* Lets threads through a section one at a time, in the order of their tickets, counted from 0. */
 struct ordered_section {
 	pthread_mutex_t lock;

@@ -6,6 +6,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 enum {
 	LANES = 4
@@ -30,4 +31,25 @@ extern bool vectors_were_found;
 #define VECTORS_ARE_USABLE vectors_were_found
 #else
 #define VECTORS_ARE_USABLE false
+#endif
+
+#ifdef VECTOR_CODE
+VECTOR_CODE static inline lanes lanes_load(const void *at)
+{
+	lanes words;
+
+	memcpy(&words, at, sizeof(words));
+	return words;
+}
+
+VECTOR_CODE static inline void lanes_store(void *at, lanes words)
+{
+	memcpy(at, &words, sizeof(words));
+}
+
+VECTOR_CODE static inline lanes lanes_choose(lanes mask, lanes where_set, lanes elsewhere)
+{
+	return (lanes)byte_lanes_choose((byte_lanes)mask, (byte_lanes)where_set,
+					(byte_lanes)elsewhere);
+}
 #endif

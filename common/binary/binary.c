@@ -1,5 +1,6 @@
 #include "binary/binary.h"
 
+#include "base/parallel.h"
 #include "binary/mini_debug_info.h"
 
 void binary_open(struct binary *binary, struct binary_paths paths, const struct file_search *search)
@@ -27,6 +28,7 @@ void binary_locate(struct binary *binary, const char *path, const struct build_i
 
 void binary_release(struct binary *binary)
 {
+	aside_finish(&binary->study);
 	debug_info_close(binary->dwarf);
 	instruction_map_close(binary->instructions);
 	xrefs_release(&binary->xrefs);
@@ -40,6 +42,7 @@ void binary_release(struct binary *binary)
 
 const struct symbols *binary_symbols(struct binary *binary)
 {
+	aside_finish(&binary->study);
 	if (!binary->has_symbols_read) {
 		symbols_init(&binary->symbols, elf_file_unstripped(&binary->file), NULL);
 		binary->has_symbols_read = true;
@@ -49,6 +52,7 @@ const struct symbols *binary_symbols(struct binary *binary)
 
 const struct functions *binary_functions(struct binary *binary)
 {
+	aside_finish(&binary->study);
 	if (binary->functions.file)
 		return &binary->functions;
 
@@ -74,11 +78,22 @@ struct instruction_map *binary_instructions(struct binary *binary)
 
 const struct xrefs *binary_xrefs(struct binary *binary)
 {
+	aside_finish(&binary->study);
 	if (!binary->xrefs.functions) {
 		arch_require(&binary->file);
 		xrefs_init(&binary->xrefs, binary_functions(binary));
 	}
 	return &binary->xrefs;
+}
+
+static void find_xrefs(void *binary)
+{
+	binary_xrefs(binary);
+}
+
+void binary_foresee_xrefs(struct binary *binary)
+{
+	binary->study = aside_start(find_xrefs, binary);
 }
 
 struct debug_info *binary_dwarf(struct binary *binary)

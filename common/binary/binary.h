@@ -22,6 +22,7 @@ struct binary {
 	struct instruction_map *instructions;
 	struct debug_info *dwarf;
 	bool has_symbols_read;
+	struct aside *study; /* that is finding the xrefs */
 };
 
 struct binary_paths {
@@ -41,6 +42,8 @@ const struct functions *binary_functions(struct binary *binary);
 /* These two die if the machine is unknown. The second decodes all the code. */
 struct instruction_map *binary_instructions(struct binary *binary);
 const struct xrefs *binary_xrefs(struct binary *binary);
+/* Starts on them in the background. Asking for them, the functions or the symbols waits for it. */
+void binary_foresee_xrefs(struct binary *binary);
 /* Dies if there is none. */
 struct debug_info *binary_dwarf(struct binary *binary);
 

@@ -5,7 +5,7 @@
 #include "bolt/edges.h"
 #include "bolt/fall_throughs.h"
 
-void bolt_profile_study(struct bolt_profile *bolt, struct binary *binary, bool is_awaited)
+void bolt_profile_study(struct bolt_profile *bolt, struct binary *binary)
 {
 	const struct bolt_settings *settings = &bolt->settings;
 	const struct elf_file *file = &binary->file;
@@ -22,14 +22,8 @@ void bolt_profile_study(struct bolt_profile *bolt, struct binary *binary, bool i
 	if (!elf_has_symbols(file) && !settings->allow_stripped)
 		die("%s is stripped; name its symbols with --debug-binary, or use -f preagg, which needs none",
 		    printable(elf_file_unstripped(file)->path));
-	timing_phase("symbols");
-	bolt->code.functions = binary_functions(binary);
-	if (settings->product < BOLT_CALLS)
-		return;
-	bolt_code_init(&bolt->code, binary);
-	timing_phase("xrefs");
-	if (is_awaited)
-		binary_xrefs(binary);
+	if (settings->product >= BOLT_CALLS)
+		binary_foresee_xrefs(binary);
 }
 
 /* RECORD_ANY if there are only loads. */
@@ -65,7 +59,6 @@ static void keep_traces(struct bolt_profile *bolt, trace_list *traces)
 
 static void add_edges(struct bolt_profile *bolt, trace_list *traces)
 {
-	timing_phase("xrefs");
 	binary_xrefs(bolt->code.binary);
 	timing_phase("edges");
 
@@ -136,6 +129,11 @@ void bolt_profile_build(struct bolt_profile *bolt, struct resolved_profile *reso
 	enum record_type chosen = choose_records(resolved, usable, wanted);
 	enum bolt_product product = bolt->settings.product;
 
+	timing_phase("code");
+	if (product >= BOLT_CALLS)
+		bolt_code_init(&bolt->code, resolved->binary);
+	else if (product != BOLT_TRACES)
+		bolt->code.functions = binary_functions(resolved->binary);
 	if (chosen == RECORD_TRACE && bolt->settings.impute)
 		impute_ranges(resolved);
 	if (chosen == RECORD_TRACE)

@@ -29,8 +29,8 @@ struct bolt_profile {
 	bool has_samples;    /* and not branches */
 };
 
-/* The first step needs no profile. If that `is_awaited`, it also does ahead what may be needed. */
-void bolt_profile_study(struct bolt_profile *bolt, struct binary *binary, bool is_awaited);
+/* The first step needs no profile. */
+void bolt_profile_study(struct bolt_profile *bolt, struct binary *binary);
 /* `usable` is the set of the types of record that the format can hold. It may change the traces. */
 void bolt_profile_build(struct bolt_profile *bolt, struct resolved_profile *resolved,
 			unsigned usable, enum record_type wanted);

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "aggregate/load.h"
 #include "aggregate/unwind.h"
@@ -81,15 +80,6 @@ static void load(struct job *job, char **operands)
 	timing_phase("resolve");
 }
 
-static bool is_pipe(const char *operand)
-{
-	struct stat status;
-	bool is_stdin = !operand || !strcmp(operand, "-");
-
-	return !(is_stdin ? fstat(STDIN_FILENO, &status) : stat(operand, &status)) &&
-	       S_ISFIFO(status.st_mode);
-}
-
 static void write_binary(struct job *job, char **operands)
 {
 	const struct output_format *format = job->output->format;
@@ -97,8 +87,7 @@ static void write_binary(struct job *job, char **operands)
 	timing_phase("binary");
 	binary_open(&job->binary, settings_binary(job->settings), &job->settings->resolve.search);
 	job->settings->fold.keep_kernel |= elf_runs_in_kernel(&job->binary.file);
-	/* In a pipe, this is done while the tool before us is still reading. */
-	format->back_end->study(job->output, &job->binary, is_pipe(operands[0]));
+	format->back_end->study(job->output, &job->binary);
 	load(job, operands);
 	resolve_on_binary(&job->resolved, &job->binary, &job->settings->resolve);
 	output_build(job->output, &job->resolved, &job->settings->resolve);
@@ -145,7 +134,7 @@ static void build_module(void *context)
 	struct job *job = context;
 
 	resolve_on_found_binary(&job->resolved, job->module, &job->binary, &job->settings->resolve);
-	job->output->format->back_end->study(job->output, &job->binary, false);
+	job->output->format->back_end->study(job->output, &job->binary);
 	output_build(job->output, &job->resolved, &job->settings->resolve);
 }
 

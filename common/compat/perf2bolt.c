@@ -109,7 +109,7 @@ static void study(struct perf2bolt *job, struct output *output, const char *form
 {
 	*output = (struct output){.format = output_format_named(post_link_formats, format),
 				  .bolt.settings = job->bolt};
-	output->format->back_end->study(output, &job->binary, false);
+	output->format->back_end->study(output, &job->binary);
 }
 
 static void emit(struct perf2bolt *job, struct output *output, FILE *out)

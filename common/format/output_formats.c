@@ -3,10 +3,10 @@
 #include "base/timing.h"
 #include "resolve/fit.h"
 
-static void study_for_bolt(struct output *output, struct binary *binary, bool is_awaited)
+static void study_for_bolt(struct output *output, struct binary *binary)
 {
 	output->bolt.settings.product = output->format->product;
-	bolt_profile_study(&output->bolt, binary, is_awaited);
+	bolt_profile_study(&output->bolt, binary);
 }
 
 static void build_for_bolt(struct output *output, struct resolved_profile *resolved,
@@ -15,9 +15,8 @@ static void build_for_bolt(struct output *output, struct resolved_profile *resol
 	bolt_profile_build(&output->bolt, resolved, output->format->takes, wanted);
 }
 
-static void study_for_compiler(struct output *output, struct binary *binary, bool is_awaited)
+static void study_for_compiler(struct output *output, struct binary *binary)
 {
-	(void)is_awaited;
 	output->generator.settings.product = output->format->product;
 	generator_study(&output->generator, binary);
 }
@@ -28,9 +27,8 @@ static void build_for_compiler(struct output *output, struct resolved_profile *r
 	generator_count(&output->generator, resolved, output->format->takes, wanted);
 }
 
-static void study_for_layout(struct output *output, struct binary *binary, bool is_awaited)
+static void study_for_layout(struct output *output, struct binary *binary)
 {
-	(void)is_awaited;
 	output->layout.settings.product = output->format->product;
 	layout_study(&output->layout, binary);
 }

@@ -16,8 +16,8 @@ struct output {
 };
 
 struct back_end {
-	/* What needs no profile. If that `is_awaited` from a pipe, there is time to spare. */
-	void (*study)(struct output *output, struct binary *binary, bool is_awaited);
+	/* What needs no profile. */
+	void (*study)(struct output *output, struct binary *binary);
 	/* Dies with the cause if there would be nothing to write. */
 	void (*build)(struct output *output, struct resolved_profile *resolved,
 		      enum record_type wanted);

@@ -1,8 +1,5 @@
 #include "recording/event.h"
 
-/* Weak, so that gcc copies it. It would otherwise clear it with a slow `rep stos`. */
-__attribute__((weak)) const struct sample blank_sample = {.pid = PID_UNKNOWN, .tid = PID_UNKNOWN};
-
 struct event *batch_add(struct batch *batch, enum event_type type)
 {
 	static const struct event blank;

@@ -44,10 +44,16 @@ struct branch_entry {
 	bool wrong_path; /* AMD: speculated and never retired */
 };
 
-/* The vector parsers, and that of perf.data, store both addresses at once. */
-static_assert(offsetof(struct branch_entry, from) == 0 && offsetof(struct branch_entry, to) == 8 &&
-		      offsetof(struct branch_entry, kind) == 16,
-	      "an entry starts with its two addresses");
+/* Vector code sees an entry as three words: its two addresses, and these flags above its kind. */
+enum {
+	ENTRY_MISPREDICTED = 1 << 8,
+	ENTRY_WRONG_PATH = 1 << 16,
+};
+
+static_assert(offsetof(struct branch_entry, to) == 8 && offsetof(struct branch_entry, kind) == 16 &&
+		      offsetof(struct branch_entry, mispredicted) == 17 &&
+		      offsetof(struct branch_entry, wrong_path) == 18,
+	      "an entry is those three words");
 
 /* One step of a call chain. perf's context markers are no frames. */
 struct frame {
@@ -178,13 +184,16 @@ void batch_tally(struct batch *batch, const char *name, uint64_t count);
 void batch_clear(struct batch *batch);
 void batch_release(struct batch *batch);
 
-extern const struct sample blank_sample;
-
 /* Makes it a sample with no task yet. Push its entries and frames, then call batch_end_sample(). */
 static inline void batch_open_sample(const struct batch *batch, struct sample *sample,
 				     uint32_t flags, uint64_t repeats)
 {
-	*sample = blank_sample;
+	static const struct sample blank = {.pid = PID_UNKNOWN, .tid = PID_UNKNOWN};
+	const struct sample *unseen = &blank;
+
+	/* gcc would see the zeros and use `rep stos`, which takes 15 ns more than a copy. */
+	__asm__("" : "+r"(unseen));
+	*sample = *unseen;
 	sample->flags = flags;
 	sample->first_entry = (uint32_t)batch->entries.count;
 	sample->first_frame = (uint32_t)batch->frames.count;

@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include "base/vector.h"
 #include "recording/perf_data/spe.h"
 
 /* Bit numbers in the third word of a branch. */
@@ -38,31 +39,71 @@ static uint8_t branch_kind(uint64_t flags)
 	return extended < EXTENDED_TYPES ? KIND_FAULT_ALGN + extended : KIND_UNKNOWN;
 }
 
-/* Keeping the unusual flags off the usual path, and prefetching, nearly halve the time. */
+static struct branch_entry entry_at(const char *at)
+{
+	uint64_t flags = word_at(at + 2 * WORD);
+
+	return (struct branch_entry){
+		.from = word_at(at),
+		.to = word_at(at + WORD),
+		.kind = branch_kind(flags),
+		.mispredicted = (flags >> BRANCH_PREDICTION & 3) == ONLY_MISPREDICTED,
+		.wrong_path = (flags >> BRANCH_SPECULATION & 3) == SPECULATION_WRONG_PATH,
+	};
+}
+
+#ifdef VECTOR_CODE
+static_assert(sizeof(struct branch_entry) == PERF_BRANCH_SIZE, "only the third word differs");
+
+/*
+ * The vector twin of entry_at(), which returns how many it did. Four branches fill three vectors,
+ * in which their flags all have different lanes.
+ */
+VECTOR_CODE static size_t convert_in_lanes(struct branch_entry *entries, const char *at,
+					   size_t count)
+{
+	const lanes has_flags[] = {
+		{0, 0, UINT64_MAX, 0}, {0, UINT64_MAX, 0, 0}, {UINT64_MAX, 0, 0, UINT64_MAX}};
+	size_t done = 0;
+
+	for (; done + LANES <= count; done += LANES, at += 3 * sizeof(lanes)) {
+		lanes first = lanes_load(at), second = lanes_load(at + sizeof(lanes)),
+		      third = lanes_load(at + 2 * sizeof(lanes));
+		lanes flags = lanes_choose(has_flags[0], first,
+					   lanes_choose(has_flags[1], second, third));
+
+		__builtin_prefetch(at + PREFETCH_DISTANCE);
+		__builtin_prefetch(at + PREFETCH_DISTANCE + 64);
+		if (!lanes_are_zero(flags & UNUSUAL_FLAGS))
+			break;
+		lanes mispredicted = (lanes)((flags >> BRANCH_PREDICTION & 3) == ONLY_MISPREDICTED);
+		char *to = (char *)&entries[done];
+
+		flags = (flags >> BRANCH_TYPE & 15) | (mispredicted & ENTRY_MISPREDICTED);
+		lanes_store(to, lanes_choose(has_flags[0], flags, first));
+		lanes_store(to + sizeof(lanes), lanes_choose(has_flags[1], flags, second));
+		lanes_store(to + 2 * sizeof(lanes), lanes_choose(has_flags[2], flags, third));
+	}
+	return done;
+}
+#endif
+
 static void add_entries(struct batch *batch, struct span branches)
 {
-	size_t count = span_length(branches) / PERF_BRANCH_SIZE;
+	size_t count = span_length(branches) / PERF_BRANCH_SIZE, done = 0;
 
 	if (!count)
 		return;
 	ARRAY_RESERVE(batch->entries, count);
-	struct branch_entry *entry = batch->entries.items + batch->entries.count;
+	struct branch_entry *entries = batch->entries.items + batch->entries.count;
 
 	batch->entries.count += count;
-	for (const char *at = branches.at; at < branches.end; at += PERF_BRANCH_SIZE, entry++) {
-		uint64_t flags = word_at(at + 2 * WORD);
-
-		__builtin_prefetch(at + PREFETCH_DISTANCE);
-		memcpy(entry, at, offsetof(struct branch_entry, kind)); /* from and to */
-		entry->kind = flags >> BRANCH_TYPE & 15;
-		entry->mispredicted = (flags >> BRANCH_PREDICTION & 3) == ONLY_MISPREDICTED;
-		entry->wrong_path = false;
-		if (__builtin_expect(!!(flags & UNUSUAL_FLAGS), 0)) {
-			entry->kind = branch_kind(flags);
-			entry->wrong_path =
-				(flags >> BRANCH_SPECULATION & 3) == SPECULATION_WRONG_PATH;
-		}
-	}
+#ifdef VECTOR_CODE
+	if (VECTORS_ARE_USABLE)
+		done = convert_in_lanes(entries, branches.at, count);
+#endif
+	for (; done < count; done++)
+		entries[done] = entry_at(branches.at + done * PERF_BRANCH_SIZE);
 }
 
 static void add_frames(struct batch *batch, struct span chain)
