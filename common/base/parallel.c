@@ -220,7 +220,7 @@ void aside_finish(struct aside **started)
 
 void ordered_section_enter(struct ordered_section *gate, uint64_t ticket)
 {
-	for (int spin = 0; spin < atoi(getenv("SP") ?: "200"); spin++) {
+	for (int spin = 0; spin < SPINS_BEFORE_SLEEP; spin++) {
 		if (gate->turn == ticket)
 			return;
 		sched_yield();

@@ -163,26 +163,28 @@ VECTOR_CODE static inline char *format_short(char *to, char lead, struct short_t
 	return to + 1 + text.length;
 }
 
-VECTOR_CODE char *stream_entries_format(char *to, const struct branch_entry **next,
-					const struct branch_entry *end, bool placed)
+/* Inlined twice, so that the copy for addresses knows that it has no prefix. */
+VECTOR_CODE static inline __attribute__((always_inline)) char *
+format_entries(char *to, const struct branch_entry **next, const struct branch_entry *end,
+	       bool placed)
 {
 	const struct branch_entry *at = *next;
-	uint64_t first = at->from;
 	struct prefix prefix;
 
-	if (!prefix_of(first, placed, &prefix))
+	if (!prefix_of(at->from, placed, &prefix))
 		return to;
 	for (; at < end; at++) {
 		struct branch_entry entry = *at;
-		int64_t step = (int64_t)(entry.to - entry.from);
-		uint64_t distance = step < 0 ? -(uint64_t)step : (uint64_t)step;
+		uint64_t from = entry.from - prefix.base, target = entry.to - prefix.base;
+		uint64_t distance = MAX(from, target) - MIN(from, target);
+		bool is_near =
+			placed ? !((from | target) >> DSOFF_OFFSET_BITS) : distance < target >> 4;
 
-		if (((entry.from ^ first) | (entry.to ^ first)) >> DSOFF_OFFSET_BITS ||
-		    distance >= entry.to >> 4 || entry.wrong_path ||
+		if (!is_near || entry.wrong_path ||
 		    (entry.kind && !short_kinds.names[entry.kind].length))
 			break;
 		to = format_short(to, ' ', prefix.text);
-		to = format_numbers(to, entry.from - prefix.base, step < 0, distance);
+		to = format_numbers(to, from, target < from, distance);
 		memcpy(to, "/M", 2);
 		to += 2 * (size_t)entry.mispredicted;
 		if (entry.kind)
@@ -190,6 +192,12 @@ VECTOR_CODE char *stream_entries_format(char *to, const struct branch_entry **ne
 	}
 	*next = at;
 	return to;
+}
+
+VECTOR_CODE char *stream_entries_format(char *to, const struct branch_entry **next,
+					const struct branch_entry *end, bool placed)
+{
+	return placed ? format_entries(to, next, end, true) : format_entries(to, next, end, false);
 }
 
 #endif
