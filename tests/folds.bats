@@ -17,6 +17,39 @@ load traces
 	END
 }
 
+# Each limit of aggregate/trace_slot.h is met from both sides, in the middle of a long stack.
+@test "large counts, long runs, far offsets and many modules are all counted exactly" {
+	gawk 'function place(file, offset) { return sprintf("m%d@ 0x%08x", file, offset) }
+		function entry(file, from, to, end, missed) {
+			printf " %d:%x/%d:%x%s", file, from, file, to, missed ? "/M" : ""
+			trace = place(file, from) " " place(file, to) " " (end < 0 ? "-" : sprintf("0x%08x", end))
+			count[trace]++; mispredicts[trace] += missed
+		}
+		function stacks(repeats, file, start, run, misses) {
+			for (i = 0; i < repeats; i++) {
+				printf "p 1"
+				for (at = 9; at; at--)
+					entry(file, start + (at - 1) * (run + 2), start + (at - 1) * (run + 2) + 2,
+						at == 9 ? -1 : start + at * (run + 2), i < misses)
+				print ""
+			}
+		}
+		BEGIN {
+			print "#pa/1"
+			for (n = 1; n <= 16385; n++) print "file " n " - file /m" n
+			for (n = 1022; n <= 1026; n++) stacks(n, n, 16, 1, n - 896)
+			stacks(5000, 1, 0, 0, 5000)
+			for (n = 2046; n <= 2049; n++) stacks(2, 2, 0, n, 1)
+			stacks(2, 2, 0, 4096, 1); stacks(2, 3, 2 ^ 32 - 14, 1, 1); stacks(2, 3, 2 ^ 40 - 27, 1, 0)
+			for (n = 16383; n <= 16385; n++) stacks(2, n, 16, 1, 1)
+			print "#end"
+			for (trace in count) print "trace", count[trace], mispredicts[trace], "-", trace >"want"
+		}' >placed.txt
+	for way in PA_BATCH_SIZE=4096 PA_PORTABLE=1; do
+		env $way pa-brstack -j3 placed.txt | sed -n '/^trace/s/@[0-9a-f]*/@/gp' | sort | same_as <(sort want)
+	done
+}
+
 @test "every sample and every entry is accounted for" {
 	pa-brstack "$(dialect 20)" | grep '^tally' >got.txt
 	same_as got.txt <<-END

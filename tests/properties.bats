@@ -14,10 +14,12 @@ LAYOUTS=('pid' 'tid' 'pid,tid' 'pid,ip' 'comm,pid' 'pid,period' 'tid,ip,chain' '
 	done
 }
 
-@test "the vector scanner takes nothing that its portable twin reads otherwise" {
-	run compare-stack-parsers 1 300000
-	[ "$status" -ne 77 ] || skip 'this processor has no vector scanner'
-	[[ $status -eq 0 && $output -gt 200000 ]]
+@test "vector code does nothing that its portable twin does otherwise" {
+	for twins in stack-parsers stream-entries x86-keys; do
+		run compare-$twins 1 300000
+		[ "$status" -ne 77 ] || skip 'this processor has no vector code'
+		[[ $status -eq 0 && $output -gt 100000 ]]
+	done
 }
 
 # damaged SEED LAYOUT: a trace with one byte changed in some of its samples.
@@ -33,6 +35,9 @@ damaged() {
 		pa-brstack -q trace.txt >want.pa
 		PA_PORTABLE=1 pa-brstack -q trace.txt | cmp want.pa
 		long_pipe pa-brstack trace.txt | cmp want.pa
+		pa-split -q trace.txt | pa-mmap >placed.txt
+		PA_PORTABLE=1 pa-split -q trace.txt | PA_PORTABLE=1 pa-mmap | cmp placed.txt
+		PA_PORTABLE=1 pa-brstack -q placed.txt | cmp want.pa
 		pa-split -q --mmap maps.txt trace.txt >samples.txt
 		pa-mmap --maps maps.txt samples.txt | pa-brstack | cmp want.pa
 	done

@@ -120,4 +120,5 @@ lines() {
 @test "the table of x86 shapes decodes as Zydis does" {
 	gawk 'BEGIN { srand(1); for (i = 0; i < 300000; i++) printf "%c", int(rand() * 256) }' >noise
 	[ "$(x86-shapes noise "$(type -P pa-emit)")" -gt 300000 ]
+	[ "$(PA_PORTABLE=1 x86-shapes noise)" -gt 200000 ]
 }

@@ -36,7 +36,8 @@ struct arch {
 
 	/*
 	 * Faster than `decode`: appends the instructions that start from `offset` up to `end`, and
-	 * returns the offset after them. There is room for one at each byte.
+	 * returns the offset after them. There is room for one at each of at most STRETCH_LIMIT
+	 * bytes.
 	 */
 	uint32_t (*decode_stretch)(struct disassembly *disassembly, uint32_t offset, uint32_t end);
 	/* Without these two, no jump tables are read. Neither looks before `first`. */
