@@ -100,7 +100,8 @@ def parse_command_line() -> tuple[list[str], argparse.Namespace]:
     add("-o", "--output", required=True, metavar="FILE", help="where the driver puts the sum")
     add("--input-files", action="append", default=[], metavar="LIST",
         help="also read the files named in LIST, one a line")
-    add("--fold", default="pa-brstack", choices=["pa-brstack", "pa-ip", "pa-mem", "pa-unwind"],
+    add("--fold", default="pa-brstack",
+        choices=["pa-brstack", "pa-ip", "pa-mem", "pa-stack", "pa-unwind"],
         help="the tool that counts (default pa-brstack)")
     add("--fold-option", action="append", default=[], metavar="WORD",
         help="an argument for that tool, as in --fold-option=--kernel")

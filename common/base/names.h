@@ -22,8 +22,7 @@ void names_add_several(struct names *names, const struct span *texts, size_t cou
 uint32_t names_find(const struct names *names, struct span text);
 /* The numbers, in the byte order of their strings. The caller frees the array. */
 uint32_t *names_sorted(const struct names *names);
-/* Renumbers the strings in that order. Returns each old number's new one, for the caller to free.
- */
+/* Renumbers the strings in that order. Returns each old number's new one, to be freed. */
 uint32_t *names_sort(struct names *names);
 void names_release(struct names *names);
 

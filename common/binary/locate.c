@@ -143,8 +143,7 @@ void locate_binary(struct elf_file *file, const char *path, const struct build_i
 
 	if (*path == '/' && search->symfs)
 		*ARRAY_PUSH(paths) = xasprintf("%s%s", search->symfs, path);
-	/* A symfs means that the recording is another system's: only an id can vouch for our file.
-	 */
+	/* With a symfs the recording is another system's, so only an id can vouch for ours. */
 	if (*path == '/' && (!search->symfs || id->size))
 		*ARRAY_PUSH(paths) = xstrdup(path);
 	if (id->size)

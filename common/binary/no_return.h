@@ -1,5 +1,4 @@
-/* Functions that never come back to their callers, so that the code after a call is not its sequel.
- */
+/* Functions that never return, so that the code after a call of one is not reached by it. */
 #pragma once
 
 #include "binary/disassembly.h"

@@ -27,8 +27,7 @@ struct symbols {
 	ARRAY(struct address_range) islands; /* data among the code, in order */
 };
 
-/* The .symtab of one file and the .dynsym of another, unless that is NULL. Strings point into them.
- */
+/* One file's .symtab, and another's .dynsym unless that is NULL. Strings point into them. */
 void symbols_init(struct symbols *symbols, const struct elf_file *file,
 		  const struct elf_file *exporter);
 void symbols_release(struct symbols *symbols);
@@ -38,8 +37,7 @@ size_t symbols_from(const struct symbols *symbols, uint64_t vaddr);
 /* The symbols in a stretch of code run from the returned one up to `*past`. */
 const struct symbol *symbols_within(const struct symbols *symbols, uint64_t start, uint64_t end,
 				    const struct symbol **past);
-/* The variable or function that `vaddr` lies in, or NULL. Labels, which have no size, do not count.
- */
+/* The variable or function that `vaddr` lies in, or NULL. Labels have no size to lie in. */
 const struct symbol *symbol_holding(const struct symbols *symbols, uint64_t vaddr);
 /* The first island that ends above `vaddr`, or NULL. */
 const struct address_range *symbols_island_from(const struct symbols *symbols, uint64_t vaddr);

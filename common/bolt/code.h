@@ -24,8 +24,7 @@ void bolt_code_release(struct bolt_code *code);
 const struct function *bolt_function_at(const struct bolt_code *code, uint64_t vaddr);
 /* The same as 1 + its index, or 0. */
 uint32_t bolt_function_number(const struct bolt_code *code, uint64_t vaddr);
-/* The index of the function that the locations in `function` name: its hot part, if BOLT split it.
- */
+/* The index of the function that locations in `function` name: its hot part, if it is split. */
 size_t bolt_home(const struct bolt_code *code, const struct function *function);
 /* As blocks_find(), but finds none in a function that BOLT does not disassemble. */
 void bolt_blocks_find(struct blocks *blocks, const struct bolt_code *code,

@@ -16,8 +16,7 @@ struct arrival *arrivals_find(const trace_list *traces, const struct bolt_code *
 /* Appends the taken branches but for returns, which BOLT does not want. */
 void edges_add_branches(pair_list *edges, const trace_list *traces, const struct arrival *arrivals,
 			const struct bolt_code *code);
-/* Leaves only the calls between functions that the linker can place, each from its caller's start.
- */
+/* Leaves only calls between functions that the linker can place, from each caller's start. */
 void edges_keep_calls(pair_list *edges, const struct functions *functions);
 
 /* Guesses the range after each branch that has none, as DataAggregator::imputeFallThroughs(). */

@@ -25,8 +25,7 @@ struct walk {
 	struct walker *walkers;
 };
 
-/* The blocks of a function that BOLT has moved. Each `last` is the block's start in the original.
- */
+/* The blocks of a function that BOLT has moved. Each `last` is its start in the original. */
 static void blocks_from_bat(struct blocks *blocks, const struct bat *bat,
 			    const struct bat_function *moved)
 {

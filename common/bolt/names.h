@@ -1,5 +1,4 @@
-/* The names that BOLT and the linker know things by, unescaped. view/naming.h has those for people.
- */
+/* The names that BOLT and the linker use, unescaped. view/naming.h has those for people. */
 #pragma once
 
 #include "base/buffer.h"

@@ -53,8 +53,7 @@ void cli_ignore(void *target, const char *value);
 /* Its target is the one value that is supported; for a switch, "0" or "1". */
 void cli_require(void *target, const char *value);
 
-/* Rows for a peer's options: one that cannot change the profile, and one that we know at one value.
- */
+/* Rows for a peer's options: one that changes no profile, and one that we take at one value. */
 #define CLI_IGNORED(name, value_name)                            \
 	{                                                        \
 		0, name, value_name, cli_ignore, NULL, "ignored" \
@@ -71,8 +70,7 @@ noreturn void cli_reject(const char *value, const char *expected);
 /* For setters: a number within the bounds, which `unit` may follow. */
 double cli_number_between(const char *value, const char *unit, double least, double most,
 			  const char *expected);
-/* For setters: the index of the row that `value` names. The rows' names lie `stride` bytes apart.
- */
+/* For setters: the index of the row that `value` names. Names lie `stride` bytes apart. */
 size_t cli_choose(const char *value, const char *const *first_name, size_t count, size_t stride);
 #define CLI_CHOOSE(value, names) cli_choose(value, names, COUNT_OF(names), sizeof(*(names)))
 

@@ -18,26 +18,32 @@ struct settings {
 		.fold = FOLD_SETTINGS_INIT, .resolve = RESOLVE_SETTINGS_INIT \
 	}
 
-void stream_operand_options(
-	struct settings *settings);		   /* --input-format, --input-files, --strict */
-void operand_options(struct settings *settings);   /* those and --skip-bad */
-void recording_options(struct settings *settings); /* --fields, --maps */
-void mapping_options(struct settings *settings);   /* --map-binary, --allow-empty */
-void fold_options(
-	struct settings *settings); /* the last three groups, and the selection of samples */
+/* --input-format, --input-files, --strict */
+void stream_operand_options(struct settings *settings);
+/* Those and --skip-bad */
+void operand_options(struct settings *settings);
+/* --fields, --maps */
+void recording_options(struct settings *settings);
+/* --map-binary, --allow-empty */
+void mapping_options(struct settings *settings);
+/* The last three groups, and the selection of samples */
+void fold_options(struct settings *settings);
+/* --period, --perf-map, --kallsyms */
+void sample_options(struct settings *settings);
 
-void sample_options(struct settings *settings); /* --period, --perf-map, --kallsyms */
-
-void binary_options(
-	struct settings *settings); /* -b, --debug-binary, --module, --ignore-build-id */
-void search_options(struct settings *settings);	 /* --symfs, --buildid-dir, --dwp */
-void profile_options(struct settings *settings); /* --records, the last two groups, and operands' */
-void fit_options(struct settings *settings);	 /* --max-mismatch */
-void driver_options(struct settings *settings);	 /* that, --all and -d */
+/* -b, --debug-binary, --module, --ignore-build-id */
+void binary_options(struct settings *settings);
+/* --symfs, --buildid-dir, --dwp */
+void search_options(struct settings *settings);
+/* --records, the last two groups, and those of operands */
+void profile_options(struct settings *settings);
+/* --max-mismatch */
+void fit_options(struct settings *settings);
+/* That, --all and -d */
+void driver_options(struct settings *settings);
 
 /* A setter, whose target is the settings: the peers' --pid, of which 0 is any process. */
 void settings_set_pid(void *target, const char *value);
 
-/* For the tools that take one binary: the last -b and the last --debug-binary. No -b is a usage
- * error. */
+/* For a tool with one binary: the last -b and --debug-binary. No -b is a usage error. */
 struct binary_paths settings_binary(const struct settings *settings);

@@ -81,8 +81,7 @@ static void put_line(struct encoder *encoder, const struct sample_line *line)
 	ARRAY_RELEASE(targets);
 }
 
-/* Up to 12, GCC drops the discriminators and keeps a line's last entry, so the hottest goes last.
- */
+/* GCC 12 and earlier keep only a line's last entry, so the hottest discriminator goes last. */
 static int compare_lines(const void *left, const void *right)
 {
 	const struct sample_line *a = left, *b = right;

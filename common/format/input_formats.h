@@ -24,8 +24,7 @@ struct format_reader {
 	/* A format is known by its first bytes, or else by one of its first lines. */
 	bool (*has_magic)(struct input *in);
 	bool (*has_line)(struct span line);
-	/* A recording has the first, a profile the second. With neither, one tool reads it itself.
-	 */
+	/* A recording has the first, a profile the second, and one tool's own input neither. */
 	void (*read_events)(struct input *in, const struct source_settings *settings,
 			    const struct stages *stages);
 	void (*read_profile)(struct input *in, struct profile *empty);

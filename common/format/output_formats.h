@@ -31,8 +31,7 @@ struct output_format {
 	void (*write)(FILE *out, const struct output *output);
 };
 
-/* The formats of pa-emit and of pa-profgen. Each list starts with its default, and ends with {0}.
- */
+/* The formats of pa-emit and of pa-profgen. Each list has its default first, and {0} last. */
 extern const struct output_format post_link_formats[], compiler_formats[];
 
 /* The list must have it. */

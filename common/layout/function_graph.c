@@ -18,8 +18,7 @@ static void add_call(struct function_graph *graph, const struct functions *funct
 			  function_index(functions, callee), count);
 }
 
-/* A branch with no range after it counts as one byte. A jump to a function's start is a tail call.
- */
+/* A branch with no range counts as one byte. A jump to a function's start is a tail call. */
 static void add_trace(struct function_graph *graph, const struct functions *functions,
 		      const struct trace *trace)
 {

@@ -9,8 +9,7 @@ static struct span without_modifiers(struct span name)
 	return name;
 }
 
-/* cycles:u, cycles/period=1009/u, cpu_core/cycles/u, cpu_atom/cycles:P/, cpu/mem-loads,ldlat=30/P
- */
+/* cycles:u, cycles/period=1009/u, cpu_atom/cycles:P/, cpu/mem-loads,ldlat=30/P */
 struct span event_essence(struct span name)
 {
 	struct span rest = name, first = span_take_until(&rest, '/');

@@ -3,8 +3,7 @@
 
 #include "profile/profile.h"
 
-/* What is counted, without the PMU and the modifiers: "cycles" for cycles:u and cpu_atom/cycles/u.
- */
+/* The name without its PMU and modifiers: "cycles" for cycles:u and cpu_atom/cycles/u. */
 struct span event_essence(struct span name);
 /* Whether an event's data addresses are those of loads. */
 bool event_is_load(struct span name);

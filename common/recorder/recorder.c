@@ -307,8 +307,7 @@ static void trace_target(void *context)
 
 	recorder->last_busy = start;
 	recorder->end = settings->seconds ? start + (uint64_t)(settings->seconds * SECOND) : NEVER;
-	/* The default slack is as long as some gaps. Set earlier, the command would inherit this.
-	 */
+	/* The default slack is as long as some gaps. Only now, lest the command inherit this. */
 	prctl(PR_SET_TIMERSLACK, MICROSECOND);
 	trace(recorder);
 	recorder->totals.seconds = (double)(clock_now() - start) / SECOND;

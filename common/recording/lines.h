@@ -3,8 +3,7 @@
 
 #include "recording/source.h"
 
-/* Readable bytes on both sides of a batch's text, so that vector code need not look for its ends.
- */
+/* Readable bytes on both sides of a batch's text, into which vector code may stray. */
 enum {
 	TEXT_MARGIN = 192
 };
@@ -30,8 +29,7 @@ struct line_source {
 	struct event_source source;
 	struct input *in;
 	bool strict;
-	/* Whether a batch may end between two lines; `next` is NULL if not read yet. NULL: always.
-	 */
+	/* Optional: whether a batch may end between two lines. `next` is NULL if unread. */
 	bool (*may_part)(const struct line_source *source, struct span line,
 			 const struct span *next);
 	line_parser *parse_lines;

@@ -10,8 +10,7 @@
 struct event_source {
 	/* In order: fills the empty batch with about batch_size() bytes. False at the end. */
 	bool (*fetch)(struct event_source *source, struct batch *batch);
-	/* On any thread, while other batches are fetched: turns the bytes into events. May be NULL.
-	 */
+	/* On any thread: turns the bytes into events. May be NULL. */
 	void (*parse)(const struct event_source *source, struct batch *batch);
 	/* In order: whatever needs the batches before. May be NULL. */
 	void (*review)(struct event_source *source, struct batch *batch);

@@ -6,8 +6,7 @@ static void fit_add(struct fit *fit, uint64_t count, bool fits)
 	weight_add(&fit->misplaced, fits ? 0 : count);
 }
 
-/* Without branch types, an interrupt is a branch from any instruction to the kernel or to nowhere.
- */
+/* With no branch types, an interrupt looks like a branch to the kernel or to nowhere. */
 static bool may_be_interrupt(const struct resolved_profile *resolved, const struct record *record)
 {
 	return record->kind == KIND_UNKNOWN && record->to_module != record->from_module &&

@@ -1,5 +1,4 @@
-/* What a profile says of one binary, at link-time addresses. Every back end and view starts here.
- */
+/* What a profile says of one binary, at link-time addresses: where back ends and views start. */
 #pragma once
 
 #include "resolve/pairs.h"

@@ -46,8 +46,7 @@ void input_open_part(struct input *in, struct input *whole, uint64_t size);
 void input_open_text(struct input *in, const char *name, struct buffer *text);
 void input_release(struct input *in);
 
-/* At least `size` bytes, fewer only at the end, without consuming them. Good until the next call.
- */
+/* Shows at least `size` bytes, fewer only at the end. They are good until the next call. */
 struct span input_peek(struct input *in, size_t size);
 /* Consumes bytes that input_peek() has shown. */
 void input_skip(struct input *in, size_t size);

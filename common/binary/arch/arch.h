@@ -46,13 +46,11 @@ struct arch {
 					  const struct instruction *jump);
 	bool (*is_tail_call)(const struct disassembly *disassembly, const struct instruction *first,
 			     const struct instruction *jump);
-	/* Where those two are missing: appends the targets of a switch, which BOLT does not read.
-	 */
+	/* Without those two: appends the targets of a switch, which BOLT does not read. */
 	void (*find_cases)(address_list *cases, const struct disassembly *disassembly,
 			   const struct operation *operations, size_t jump,
 			   const struct elf_file *file);
-	/* Whether the bytes between the function's end and the next function are more than filler.
-	 */
+	/* Whether the bytes from the function's end to the next one are more than filler. */
 	bool (*padding_holds_code)(const struct disassembly *disassembly);
 };
 

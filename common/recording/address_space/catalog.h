@@ -57,7 +57,6 @@ void catalog_tell_news(struct catalog *catalog, struct batch *batch);
 /* Forgets the recording's paths. */
 void catalog_end_recording(struct catalog *catalog);
 
-/* Warns of, or with `strict` refuses, an input that has so many ambiguous files, unless that is 0.
- */
+/* If the input has any ambiguous files, warns of them, or with `strict` refuses it. */
 void complain_of_ambiguous_files(const char *input_name, uint64_t count,
 				 const struct modules *modules, bool strict);

@@ -8,8 +8,7 @@
 
 #include "recording/event.h"
 
-/* Bases are this far apart, so that a mapping of up to this size fits the module that it starts in.
- */
+/* Bases are this far apart, so a mapping of up to this size fits the module it starts in. */
 #define JIT_MODULE_STEP (DSOFF_OFFSET_LIMIT / 2)
 
 struct jit_module {

@@ -50,8 +50,7 @@ static struct window find_window(struct placer *placer, uint64_t address)
 	}
 	placer->placing->any_mapped = true;
 	found.to_dsoff = kernel + dsoff_make(mapping->module, 0) + mapping->bias;
-	/* Only the process's own mappings have nothing laid over them, and 0 is never an address.
-	 */
+	/* Nothing lies over the process's own mappings, and 0 is never an address. */
 	bool is_topmost = kernel ? mapping->start >> 63 : !placer->has_code || mapping->owner;
 
 	found.start = is_topmost ? MAX(mapping->start, 1) : address;

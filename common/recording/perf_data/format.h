@@ -38,8 +38,7 @@ enum perf_record_type {
 	PERF_COMPRESSED = 81,
 	PERF_COMPRESSED2 = 83,
 	PERF_IGNORED = 0xfeff,
-	/* Ours, which no file can bring: a struct spe_record, and the sign of an EVENT_UNORDERED.
-	 */
+	/* Ours, in no file: a struct spe_record, and the sign of an EVENT_UNORDERED. */
 	PERF_SPE = 0xff00,
 	PERF_UNORDERED,
 };

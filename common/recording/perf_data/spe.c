@@ -68,8 +68,7 @@ static bool decode_next(struct perf_spe *spe, struct spe_queue *queue, struct sp
 	}
 }
 
-/* A record is due no later than the one after it, or one damaged time would hold up all the rest.
- */
+/* A record is due no later than the next, or one damaged time would hold up all the rest. */
 static void fill(struct perf_spe *spe, struct spe_queue *queue, const struct perf_clock *clock)
 {
 	for (; queue->held < 2; queue->held++) {

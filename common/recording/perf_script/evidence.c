@@ -45,8 +45,7 @@ struct witness witness_of(struct span line, struct span next)
 	return witness;
 }
 
-/* "2418 step+0x18 (/opt/demo/app)": a frame without its tab, or a sample that starts with its ip.
- */
+/* "2418 step+0x18 (/opt/demo/app)": a frame with no tab, or a sample that starts at its ip. */
 static bool is_bare(struct span line)
 {
 	struct span rest = line;

@@ -9,8 +9,7 @@
 #include "recording/perf_script/evidence.h"
 
 enum {
-	/* A record's columns have a sure end, so all the records together count as the samples do.
-	 */
+	/* A record's columns have a sure end, so all records together weigh as the samples do. */
 	RECORD_WEIGHT = SAMPLES_WANTED / RECORDS_WANTED,
 	SCATTER = 67, /* a prime above their sum */
 	FAILURES_TOLERATED = 12,
