@@ -15,3 +15,9 @@ typedef ARRAY(struct claim) claim_list;
 void claims_settle(claim_list *claims, bool last_wins);
 /* After that. NULL if nobody claims the address. */
 const struct claim *claims_find(const claim_list *claims, uint64_t vaddr);
+
+/* The claim may be NULL. */
+static inline bool claim_holds(const struct claim *claim, uint64_t vaddr)
+{
+	return claim && claim->start <= vaddr && vaddr < claim->end;
+}

@@ -1,29 +1,15 @@
 #include "binary/dwarf/companions.h"
 
-#include <dwarf.h>
-#include <errno.h>
 #include <limits.h>
 #include <stdio.h>
 #include <unistd.h>
 
-#include "base/cursor.h"
-
 void companion_release(struct companion *companion)
 {
-	dwarf_handle_release(&companion->handle);
+	dwarf_file_release(&companion->dwarf);
 	dwarf_sections_release(&companion->sections);
 	elf_file_release(&companion->file);
 	*companion = (struct companion){0};
-}
-
-static void open_handle(struct companion *companion, const struct elf_file *source,
-			const struct span bytes[DWARF_SECTIONS])
-{
-	errno = 0;
-	if (dwarf_handle_open(&companion->handle, bytes))
-		return;
-	elf_file_blame_machine(source);
-	die("%s: cannot read its DWARF: %s", printable(source->path), dwarf_errmsg(-1));
 }
 
 /* A search, with what it must free if it dies. */
@@ -122,7 +108,7 @@ void supplement_open(struct companion *supplement, const struct elf_file *file,
 	paths_add_debug(&quest.paths, link.path, &link.id, search);
 	with_clean_up(pursue, release_quest, &quest);
 	dwarf_sections_read(&supplement->sections, &supplement->file, "");
-	open_handle(supplement, &supplement->file, supplement->sections.bytes);
+	dwarf_file_init(&supplement->dwarf, &supplement->file, supplement->sections.bytes);
 }
 
 /* The sections that the index of a package divides, by their numbers in its versions 2 and 5. */
@@ -187,9 +173,8 @@ static bool package_find(const struct package *package, uint64_t id,
 		if (section == DWARF_SECTIONS)
 			continue;
 
-		struct cursor whole = {.rest = bytes[section]};
+		struct cursor whole = cursor_from(bytes[section], table_item(offsets, cell, 4));
 
-		cursor_take(&whole, table_item(offsets, cell, 4));
 		bytes[section] = cursor_take(&whole, table_item(sizes, cell, 4)).rest;
 		is_damaged = whole.failed;
 	}
@@ -199,11 +184,13 @@ static bool package_find(const struct package *package, uint64_t id,
 	return row;
 }
 
-static void package_seek(struct package *package)
+void package_seek(struct package *package)
 {
 	const struct elf_file *owners[] = {package->binary, package->debug_file};
 	struct companion *whole = &package->whole;
 
+	if (package->was_sought)
+		return;
 	package->was_sought = true;
 	if (package->search->package)
 		elf_file_open(&whole->file, package->search->package);
@@ -217,7 +204,7 @@ static void package_seek(struct package *package)
 	if (!whole->file.elf)
 		return;
 	dwarf_sections_read(&whole->sections, &whole->file, ".dwo");
-	package->index = dwarf_sections_read_one(&whole->sections, &whole->file, "cu_index");
+	package->index = dwarf_sections_read_one(&whole->sections, &whole->file, ".debug_cu_index");
 }
 
 /* The split unit counts from its own part of the binary's addresses and ranges. */
@@ -226,22 +213,17 @@ static void open_split(struct companion *split, const struct elf_file *source,
 {
 	bytes[SECTION_ADDR] = skeleton->addresses;
 	bytes[SECTION_RANGES] = skeleton->ranges;
-	open_handle(split, source, bytes);
+	dwarf_file_init(&split->dwarf, source, bytes);
+	ARRAY_EACH(unit, split->dwarf.units)
+		unit->base_vaddr = skeleton->base_vaddr;
 }
 
-/* Its `addr` is NULL if there is none. */
-static Dwarf_Die find_root(const struct companion *split, uint64_t wanted)
+static const struct dwarf_unit *find_unit(const struct companion *split, uint64_t id)
 {
-	Dwarf_Die root;
-	uint64_t id;
-	uint8_t type;
-
-	for (Dwarf_CU *cu = NULL;
-	     !dwarf_get_units(split->handle.dwarf, cu, &cu, NULL, NULL, NULL, NULL);)
-		if (!dwarf_cu_info(cu, NULL, &type, &root, NULL, &id, NULL, NULL) &&
-		    type != DW_UT_split_type && id == wanted)
-			return root;
-	return (Dwarf_Die){0};
+	ARRAY_EACH(unit, split->dwarf.units)
+		if (unit->type != DW_UT_split_type && unit->id == id)
+			return unit;
+	return NULL;
 }
 
 static bool has_unit(struct companion *split, const void *wanted)
@@ -250,11 +232,11 @@ static bool has_unit(struct companion *split, const void *wanted)
 
 	dwarf_sections_read(&split->sections, &split->file, ".dwo");
 	open_split(split, &split->file, split->sections.bytes, skeleton);
-	return find_root(split, skeleton->id).addr;
+	return find_unit(split, skeleton->id);
 }
 
-Dwarf_Die split_unit_open(struct companion *split, const struct skeleton *skeleton,
-			  struct package *package)
+const struct dwarf_unit *split_unit_open(struct companion *split, const struct skeleton *skeleton,
+					 const struct package *package)
 {
 	struct span bytes[DWARF_SECTIONS];
 	struct quest quest = {.companion = split,
@@ -265,17 +247,15 @@ Dwarf_Die split_unit_open(struct companion *split, const struct skeleton *skelet
 			      .is_wanted = has_unit,
 			      .wanted = skeleton};
 
-	if (!package->was_sought)
-		package_seek(package);
 	if (package->whole.file.elf && package_find(package, skeleton->id, bytes)) {
 		open_split(split, &package->whole.file, bytes, skeleton);
 
-		Dwarf_Die root = find_root(split, skeleton->id);
+		const struct dwarf_unit *unit = find_unit(split, skeleton->id);
 
-		if (!root.addr)
+		if (!unit)
 			die("%s: the unit of '%s' is damaged", printable(package->whole.file.path),
 			    printable(quest.name));
-		return root;
+		return unit;
 	}
 	if (package->whole.file.elf)
 		quest.cure = "nor is it in the .dwp package, which may be of another build";
@@ -283,5 +263,5 @@ Dwarf_Die split_unit_open(struct companion *split, const struct skeleton *skelet
 		paths_add_named(&quest.paths, quest.name, skeleton->build_folder, quest.file,
 				package->search);
 	with_clean_up(pursue, release_quest, &quest);
-	return find_root(split, skeleton->id);
+	return find_unit(split, skeleton->id);
 }

@@ -1,14 +1,14 @@
 /* The other files that a binary's DWARF goes on in: dwz's shared file, and those of split DWARF. */
 #pragma once
 
-#include "binary/dwarf/sections.h"
+#include "binary/dwarf/units.h"
 #include "binary/locate.h"
 
 /* It starts zeroed. */
 struct companion {
 	struct elf_file file;
 	struct dwarf_sections sections;
-	struct dwarf_handle handle;
+	struct dwarf_file dwarf;
 };
 
 void companion_release(struct companion *companion);
@@ -22,7 +22,7 @@ void supplement_open(struct companion *supplement, const struct elf_file *file,
 
 /* What a skeleton unit says of its other half. */
 struct skeleton {
-	uint64_t id;
+	uint64_t id, base_vaddr;
 	const char *name, *build_folder; /* of the .dwo file; either may be NULL */
 	struct span addresses, ranges;	 /* the binary's sections, from this unit's part on */
 };
@@ -37,9 +37,12 @@ struct package {
 	struct span index;
 };
 
+/* Opens the package if there is one, and only the first time. */
+void package_seek(struct package *package);
+
 /*
- * Returns the root of the split unit: from the package, or else from a .dwo or object file, which
+ * After that, returns the split unit: from the package, or else from a .dwo or object file, which
  * `split` then holds. Dies naming the file that is missing.
  */
-Dwarf_Die split_unit_open(struct companion *split, const struct skeleton *skeleton,
-			  struct package *package);
+const struct dwarf_unit *split_unit_open(struct companion *split, const struct skeleton *skeleton,
+					 const struct package *package);

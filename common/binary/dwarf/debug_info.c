@@ -1,267 +1,103 @@
 #include "binary/dwarf/debug_info.h"
 
-#include <assert.h>
-#include <dwarf.h>
-#include <errno.h>
-
-#include "base/map.h"
-#include "base/search.h"
-#include "binary/dwarf/claims.h"
+#include "base/parallel.h"
 #include "binary/dwarf/companions.h"
-#include "binary/dwarf/die.h"
+#include "binary/dwarf/ranges.h"
 
-enum {
-	NO_SCOPE = -1,
-	CALL_DISCRIMINATOR = 0x2136, /* DW_AT_GNU_discriminator, which older headers lack */
-};
-
-struct scope_entry {
-	struct scope scope; /* filled when it is first wanted */
-	bool filled;
-	ptrdiff_t caller;
-	struct unit *unit;
-	Dwarf_Die die;
-};
-
-static_assert(offsetof(struct scope_entry, scope) == 0, "a scope leads to its entry");
-
+/* A unit that has code. */
 struct unit {
-	Dwarf_Die die; /* the skeleton, with split DWARF */
+	const struct dwarf_unit *dwarf; /* the skeleton, with split DWARF */
+	const struct dwarf_unit *full;	/* once it is sought: the same, or the one in `split` */
 	struct companion *split;
 	const char *build_folder;
 	bool has_lines, has_scopes;
 	struct line_table lines;
-	struct producer producer;
-	ARRAY(struct scope_entry) scopes;
-	claim_list scope_claims;
-	ARRAY(struct function_part) parts;
+	struct scopes scopes;
 };
 
 struct debug_info {
 	const struct elf_file *file; /* the one with the DWARF */
 	struct dwarf_sections sections;
-	struct dwarf_handle handle;
+	struct dwarf_file dwarf;
 	struct companion supplement;
 	struct package package;
 	uint64_t lowest_code; /* what starts below it was discarded by the linker */
 	ARRAY(struct unit) units;
 	claim_list unit_claims;
-	/* From the address of a member function's DIE, and of each root that has been walked. */
 	struct map class_lines;
 };
 
-/* The file to blame for a unit's DIEs. */
-static const struct elf_file *file_of(const struct debug_info *info, const struct unit *unit)
-{
-	if (!unit->split)
-		return info->file;
-	return unit->split->file.elf ? &unit->split->file : &info->package.whole.file;
-}
-
-/* A split unit's ranges count from the address in its skeleton, which libdw has not been shown. */
-static uint64_t hidden_base(struct unit *unit, Dwarf_Die *die)
-{
-	Dwarf_Addr base;
-
-	return unit->split && dwarf_hasattr(die, DW_AT_ranges) && !dwarf_lowpc(&unit->die, &base)
-		       ? base
-		       : 0;
-}
-
-/* Returns how many it added. */
-static size_t add_claims(const struct debug_info *info, struct unit *unit, claim_list *claims,
-			 Dwarf_Die *die, size_t owner)
-{
-	size_t before = claims->count;
-	Dwarf_Addr base = 0, start, end, hidden = hidden_base(unit, die);
-	ptrdiff_t at = 0;
-
-	while ((at = dwarf_ranges(die, at, &base, &start, &end)) > 0) {
-		uint64_t shift = base ? 0 : hidden;
-
-		if (start + shift >= info->lowest_code && start < end)
-			*ARRAY_PUSH(*claims) = (struct claim){start + shift, end + shift, owner};
-	}
-	if (at < 0)
-		dwarf_fail(file_of(info, unit), ".debug_rnglists, .debug_ranges or .debug_addr");
-	return claims->count - before;
-}
-
-static const struct scope *fill_scope(const struct debug_info *info, struct unit *unit,
-				      size_t index)
-{
-	static const unsigned names[] = {DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name,
-					 0};
-	struct scope_entry *entry = &unit->scopes.items[index];
-	const struct elf_file *file = file_of(info, unit);
-	Dwarf_Die *die = &entry->die;
-
-	if (entry->filled)
-		return &entry->scope;
-	entry->filled = true;
-	entry->scope.producer = &unit->producer;
-	entry->scope.name = die_string(file, die, names);
-	if (entry->scope.name && !*entry->scope.name)
-		entry->scope.name = NULL;
-	entry->scope.first_line = (uint32_t)die_inherited_number(file, die, DW_AT_decl_line);
-	if (entry->caller != NO_SCOPE) {
-		entry->scope.caller = fill_scope(info, unit, (size_t)entry->caller);
-		entry->scope.call_line = (uint32_t)die_number(die, DW_AT_call_line);
-		entry->scope.call_discriminator = (uint32_t)die_number(die, CALL_DISCRIMINATOR);
-	}
-	return &entry->scope;
-}
-
-struct indexing {
-	const struct debug_info *info;
-	struct unit *unit;
-};
-
-/* Returns the scope that the DIE's children are in. */
-static ptrdiff_t add_scope(void *context, Dwarf_Die *die, ptrdiff_t outer)
-{
-	const struct indexing *indexing = context;
-	struct unit *unit = indexing->unit;
-	int tag = dwarf_tag(die);
-
-	if (tag != DW_TAG_subprogram && tag != DW_TAG_inlined_subroutine)
-		return outer;
-
-	size_t index = unit->scopes.count;
-	size_t claimed = add_claims(indexing->info, unit, &unit->scope_claims, die, index);
-
-	if (!claimed && tag == DW_TAG_subprogram)
-		return NO_SCOPE;
-	if (outer == NO_SCOPE && tag == DW_TAG_inlined_subroutine) {
-		unit->scope_claims.count -= claimed; /* its function was discarded */
-		return NO_SCOPE;
-	}
-	*ARRAY_PUSH(unit->scopes) = (struct scope_entry){
-		.scope.start =
-			claimed ? unit->scope_claims.items[unit->scope_claims.count - claimed].start
-				: 0,
-		.unit = unit,
-		.caller = tag == DW_TAG_subprogram ? NO_SCOPE : outer,
-		.die = *die};
-	return (ptrdiff_t)index;
-}
-
-static const char *own_string(const struct debug_info *info, Dwarf_Die *die, unsigned attribute)
-{
-	return dwarf_hasattr(die, attribute)
-		       ? die_string(info->file, die, (const unsigned[]){attribute, 0})
-		       : NULL;
-}
-
-/* A section from the offset that a skeleton gives in one of two attributes. */
-static struct span share_of(struct span section, Dwarf_Die *skeleton, unsigned standard,
-			    unsigned gnu)
-{
-	uint64_t offset = die_number(skeleton, dwarf_hasattr(skeleton, gnu) ? gnu : standard);
-
-	section.at += MIN(offset, span_length(section));
-	return section;
-}
-
-/* The DIE that has the unit's functions under it: with split DWARF, one in another file. */
-static Dwarf_Die root_of_unit(struct debug_info *info, struct unit *unit)
+static const struct dwarf_unit *open_split_unit(struct debug_info *info, struct unit *unit)
 {
 	const struct span *bytes = info->sections.bytes;
-	struct skeleton skeleton = {0};
-	Dwarf_Die *die = &unit->die;
-	uint8_t type;
+	struct die root;
 
-	if (dwarf_cu_info(die->cu, NULL, &type, NULL, NULL, &skeleton.id, NULL, NULL))
-		dwarf_fail(info->file, ".debug_info");
-	if (type != DW_UT_skeleton)
-		return *die;
-	skeleton.name = own_string(info, die,
-				   dwarf_hasattr(die, DW_AT_dwo_name) ? DW_AT_dwo_name
-								      : DW_AT_GNU_dwo_name);
-	skeleton.build_folder = own_string(info, die, DW_AT_comp_dir);
-	skeleton.addresses =
-		share_of(bytes[SECTION_ADDR], die, DW_AT_addr_base, DW_AT_GNU_addr_base);
-	skeleton.ranges = share_of(bytes[SECTION_RANGES], die, 0, DW_AT_GNU_ranges_base);
+	die_read_root(&root, unit->dwarf);
+
+	struct skeleton skeleton = {
+		.id = unit->dwarf->id,
+		.base_vaddr = unit->dwarf->base_vaddr,
+		.name = die_string(&root, DIE_DWO_NAME),
+		.build_folder = die_string(&root, DIE_COMP_DIR),
+		.addresses = cursor_from(bytes[SECTION_ADDR], unit->dwarf->addr_base).rest,
+		.ranges = cursor_from(bytes[SECTION_RANGES], die_number(&root, DIE_RANGES_BASE))
+				  .rest};
+
+	package_seek(&info->package);
 	if (!unit->split)
 		unit->split = xcalloc(1, sizeof(*unit->split));
 	companion_release(unit->split);
 	return split_unit_open(unit->split, &skeleton, &info->package);
 }
 
-static int compare_parts(const void *left, const void *right)
+/* The unit that has the functions under it: with split DWARF, one in another file. */
+static void find_full_unit(struct debug_info *info, struct unit *unit)
 {
-	const struct function_part *a = left, *b = right;
-
-	return a->start != b->start ? COMPARE(a->start, b->start) : strcmp(a->name, b->name);
+	if (!unit->full)
+		unit->full = unit->dwarf->type == DW_UT_skeleton ? open_split_unit(info, unit)
+								 : unit->dwarf;
 }
 
-/* "GNU C++17 12.2.0 -mtune=generic -O2", or "Debian clang version 22.1.8". */
-static struct producer producer_of(const char *text)
+static void index_scopes(const struct debug_info *info, struct unit *unit)
 {
-	struct span rest = span_of(text ? text : "");
-	struct producer producer = {0};
-	uint64_t major;
-
-	if (!span_take(&rest, "GNU ") || span_is(span_take_word(&rest), "AS")) {
-		producer.omits_first_lines = text && strstr(text, "clang version");
-		return producer;
-	}
-	span_take_blanks(&rest);
-	if (span_take_decimal(&rest, &major))
-		producer.gcc_version = (unsigned)MIN(major, UINT8_MAX);
-	return producer;
-}
-
-static void index_scopes(struct debug_info *info, struct unit *unit)
-{
-	errno = 0;
-
-	Dwarf_Die root = root_of_unit(info, unit);
-
-	unit->producer = producer_of(own_string(info, &root, DW_AT_producer));
-	unit->producer.unit = own_string(info, &root, DW_AT_name);
-	die_walk(&(struct die_walk){file_of(info, unit), add_scope, &(struct indexing){info, unit}},
-		 &root, NO_SCOPE);
-	ARRAY_EACH(claim, unit->scope_claims) {
-		if (unit->scopes.items[claim->owner].caller != NO_SCOPE)
-			continue;
-		const struct scope *scope = fill_scope(info, unit, claim->owner);
-
-		unit->producer.omits_first_lines &= !scope->first_line;
-		if (scope->name)
-			*ARRAY_PUSH(unit->parts) =
-				(struct function_part){claim->start, claim->end, scope->name};
-	}
-	ARRAY_SORT(unit->parts, compare_parts);
-	claims_settle(&unit->scope_claims, true);
+	scopes_release(&unit->scopes); /* an earlier try may have died */
+	scopes_read(&unit->scopes, unit->full, info->lowest_code);
 	unit->has_scopes = true;
 }
 
-static void index_lines(const struct debug_info *info, struct unit *unit)
+static void read_lines(const struct debug_info *info, const struct unit *unit,
+		       struct line_table *table)
 {
 	const struct span *bytes = info->sections.bytes;
 	struct line_sections sections = {.lines = bytes[SECTION_LINE],
 					 .line_strings = bytes[SECTION_LINE_STR],
 					 .strings = bytes[SECTION_STR],
 					 .lowest_code = info->lowest_code};
-	Dwarf_Attribute found;
-	Dwarf_Word offset;
+	struct die root;
 
-	if (dwarf_attr(&unit->die, DW_AT_stmt_list, &found)) {
-		if (span_empty(sections.lines))
-			die("%s: its section .debug_line is missing", printable(info->file->path));
-		if (dwarf_formudata(&found, &offset))
-			dwarf_fail(info->file, ".debug_line");
+	die_read_root(&root, unit->dwarf);
+	if (!die_has(&root, DIE_STMT_LIST))
+		return;
+	if (span_empty(sections.lines))
+		die("%s: its section .debug_line is missing", printable(info->file->path));
 
-		const char *fault = line_table_read(&unit->lines, &sections, offset);
+	uint64_t offset = die_number(&root, DIE_STMT_LIST);
+	const char *fault = line_table_read(table, &sections, offset);
 
-		if (fault) {
-			line_table_release(&unit->lines);
-			die("%s: cannot read the line table at %#llx of .debug_line: %s",
-			    printable(info->file->path), (unsigned long long)offset, fault);
-		}
+	if (fault) {
+		line_table_release(table);
+		die("%s: cannot read the line table at %#llx of .debug_line: %s",
+		    printable(info->file->path), (unsigned long long)offset, fault);
 	}
-	unit->build_folder = own_string(info, &unit->die, DW_AT_comp_dir);
+}
+
+static void index_lines(const struct debug_info *info, struct unit *unit)
+{
+	struct die root;
+
+	die_read_root(&root, unit->dwarf);
+	unit->build_folder = die_string(&root, DIE_COMP_DIR);
+	read_lines(info, unit, &unit->lines);
 	unit->has_lines = true;
 }
 
@@ -276,8 +112,10 @@ static struct unit *unit_with_scopes(struct debug_info *info, uint64_t vaddr)
 {
 	struct unit *unit = unit_at(info, vaddr);
 
-	if (unit && !unit->has_scopes)
+	if (unit && !unit->has_scopes) {
+		find_full_unit(info, unit);
 		index_scopes(info, unit);
+	}
 	return unit;
 }
 
@@ -288,6 +126,53 @@ static struct unit *unit_with_lines(struct debug_info *info, uint64_t vaddr)
 	if (unit && !unit->has_lines)
 		index_lines(info, unit);
 	return unit;
+}
+
+struct indexing {
+	struct debug_info *info;
+	const address_list *vaddrs;
+	bool *is_wanted; /* by unit */
+};
+
+static void index_if_wanted(void *context, size_t index, unsigned thread)
+{
+	const struct indexing *indexing = context;
+
+	(void)thread;
+	if (indexing->is_wanted[index])
+		index_scopes(indexing->info, &indexing->info->units.items[index]);
+}
+
+static void index_wanted(void *context)
+{
+	const struct indexing *indexing = context;
+	struct debug_info *info = indexing->info;
+	const struct claim *claim = NULL;
+
+	ARRAY_EACH(vaddr, *indexing->vaddrs) {
+		if (claim_holds(claim, *vaddr) ||
+		    !(claim = claims_find(&info->unit_claims, *vaddr)))
+			continue;
+
+		struct unit *unit = &info->units.items[claim->owner];
+
+		find_full_unit(info, unit);
+		indexing->is_wanted[claim->owner] = !unit->has_scopes;
+	}
+	parallel_for(info->units.count, index_if_wanted, context);
+}
+
+static void release_indexing(void *context)
+{
+	free(((struct indexing *)context)->is_wanted);
+}
+
+void debug_info_index(struct debug_info *info, const address_list *vaddrs)
+{
+	with_clean_up(index_wanted, release_indexing,
+		      &(struct indexing){.info = info,
+					 .vaddrs = vaddrs,
+					 .is_wanted = xcalloc(info->units.count, sizeof(bool))});
 }
 
 struct line_rows debug_info_rows(struct debug_info *info, uint64_t start, uint64_t end)
@@ -311,29 +196,36 @@ bool debug_info_line(struct debug_info *info, uint64_t vaddr, struct source_line
 
 const struct scope *debug_info_scope(struct debug_info *info, uint64_t vaddr)
 {
-	struct unit *unit = unit_with_scopes(info, vaddr);
-	const struct claim *claim = unit ? claims_find(&unit->scope_claims, vaddr) : NULL;
+	const struct unit *unit = unit_with_scopes(info, vaddr);
+	const struct claim *claim = unit ? claims_find(&unit->scopes.claims, vaddr) : NULL;
 
-	return claim ? fill_scope(info, unit, claim->owner) : NULL;
+	return claim ? &unit->scopes.list.items[claim->owner] : NULL;
+}
+
+/* A scope's producer lies within its unit. */
+static struct unit *unit_of(const struct scope *scope)
+{
+	return (struct unit *)((const char *)scope->producer -
+			       offsetof(struct unit, scopes.producer));
 }
 
 struct source_line debug_info_call_site(struct debug_info *info, const struct scope *scope)
 {
-	struct scope_entry entry = *(const struct scope_entry *)scope;
-	struct unit *unit = entry.unit;
-	uint32_t file = (uint32_t)die_number(&entry.die, DW_AT_call_file);
+	struct unit *unit = unit_of(scope);
 
 	if (!unit->has_lines)
 		index_lines(info, unit);
-	return (struct source_line){.path = line_table_path(&unit->lines, file, unit->build_folder),
-				    .line = scope->call_line,
-				    .discriminator = scope->call_discriminator};
+	return (struct source_line){
+		.path = line_table_path(&unit->lines, scope->call_file, unit->build_folder),
+		.line = scope->call_line,
+		.discriminator = scope->call_discriminator};
 }
 
 const struct function_part *debug_info_part(struct debug_info *info, uint64_t vaddr)
 {
 	const struct unit *unit = unit_with_scopes(info, vaddr);
-	const struct function_part *part = unit ? ARRAY_FLOOR(unit->parts, start, vaddr) : NULL;
+	const struct function_part *part =
+		unit ? ARRAY_FLOOR(unit->scopes.parts, start, vaddr) : NULL;
 
 	return part && vaddr < part->end ? part : NULL;
 }
@@ -343,7 +235,7 @@ void debug_info_each_part(const struct debug_info *info,
 			  void *context)
 {
 	ARRAY_EACH(unit, info->units)
-		ARRAY_EACH(part, unit->parts)
+		ARRAY_EACH(part, unit->scopes.parts)
 			visit(context, part);
 }
 
@@ -351,38 +243,12 @@ const struct producer *debug_info_producer(struct debug_info *info, uint64_t vad
 {
 	const struct unit *unit = unit_with_scopes(info, vaddr);
 
-	return unit ? &unit->producer : NULL;
+	return unit ? &unit->scopes.producer : NULL;
 }
 
-/* Returns the line of the class that the DIE's children are members of, or 0. */
-static ptrdiff_t note_class_line(void *class_lines, Dwarf_Die *die, ptrdiff_t outer)
-{
-	int tag = dwarf_tag(die);
-
-	if (tag == DW_TAG_subprogram && outer && !dwarf_hasattr(die, DW_AT_decl_line))
-		*map_insert(class_lines, (uintptr_t)die->addr) = (uint64_t)outer;
-	if (tag != DW_TAG_structure_type && tag != DW_TAG_class_type && tag != DW_TAG_union_type)
-		return 0;
-	return (ptrdiff_t)die_number(die, DW_AT_decl_line);
-}
-
-/* A DIE does not know its parent, so the unit that declares the function is walked once. */
 uint32_t debug_info_class_line(struct debug_info *info, const struct scope *scope)
 {
-	Dwarf_Die declaration =
-			  die_declaration(info->file, ((const struct scope_entry *)scope)->die),
-		  root;
-
-	if (dwarf_diecu(&declaration, &root, NULL, NULL) &&
-	    !map_find(&info->class_lines, (uintptr_t)root.addr)) {
-		map_insert(&info->class_lines, (uintptr_t)root.addr);
-		die_walk(&(struct die_walk){info->file, note_class_line, &info->class_lines}, &root,
-			 0);
-	}
-
-	const uint64_t *line = map_find(&info->class_lines, (uintptr_t)declaration.addr);
-
-	return line ? (uint32_t)*line : 0;
+	return scopes_class_line(&unit_of(scope)->scopes, scope, &info->class_lines);
 }
 
 static uint64_t lowest_code(const struct elf_file *file)
@@ -399,36 +265,31 @@ static uint64_t lowest_code(const struct elf_file *file)
 static void list_units(void *context)
 {
 	struct debug_info *info = context;
-	struct unit unit = {0};
-	Dwarf_CU *cu = NULL;
-	int status;
 
 	dwarf_sections_read(&info->sections, info->file, "");
 	if (span_empty(info->sections.bytes[SECTION_ABBREV]))
 		die("%s: its section .debug_abbrev is missing", printable(info->file->path));
 	supplement_open(&info->supplement, info->file, info->package.search);
-	errno = 0;
-	if (!dwarf_handle_open(&info->handle, info->sections.bytes))
-		dwarf_fail(info->file, ".debug_info");
-	if (info->supplement.handle.dwarf)
-		dwarf_setalt(info->handle.dwarf, info->supplement.handle.dwarf);
-	while (!(status = dwarf_get_units(info->handle.dwarf, cu, &cu, NULL, NULL, &unit.die,
-					  NULL))) {
-		if (unit.die.addr && dwarf_tag(&unit.die) == DW_TAG_invalid)
-			dwarf_fail(info->file, ".debug_abbrev");
-		if (unit.die.addr &&
-		    add_claims(info, &unit, &info->unit_claims, &unit.die, info->units.count))
-			*ARRAY_PUSH(info->units) = unit;
+	dwarf_file_init(&info->dwarf, info->file, info->sections.bytes);
+	if (info->supplement.dwarf.file)
+		info->dwarf.supplement = &info->supplement.dwarf;
+	if (!info->dwarf.units.count)
+		dwarf_fail(&info->dwarf, ".debug_info", "it has no units");
+	ARRAY_EACH(unit, info->dwarf.units) {
+		size_t before = info->unit_claims.count;
+		struct die root;
+
+		die_read_root(&root, unit);
+		die_claim_ranges(&root, &info->unit_claims, info->units.count, info->lowest_code);
+		if (info->unit_claims.count > before)
+			*ARRAY_PUSH(info->units) = (struct unit){.dwarf = unit};
 	}
-	if (status < 0 || !cu)
-		dwarf_fail(info->file, ".debug_info");
 	claims_settle(&info->unit_claims, false);
 }
 
 bool debug_info_present(const struct elf_file *file)
 {
-	return dwarf_section_named(file, "info") ||
-	       dwarf_section_named(elf_file_unstripped(file), "info");
+	return has_debug_info_section(file) || has_debug_info_section(elf_file_unstripped(file));
 }
 
 struct debug_info *debug_info_open(const struct elf_file *file, const struct file_search *search)
@@ -440,9 +301,8 @@ struct debug_info *debug_info_open(const struct elf_file *file, const struct fil
 	struct debug_info *info = xcalloc(1, sizeof(*info));
 	struct failure failure;
 
-	info->file = dwarf_section_named(elf_file_unstripped(file), "info")
-			     ? elf_file_unstripped(file)
-			     : file;
+	info->file = has_debug_info_section(elf_file_unstripped(file)) ? elf_file_unstripped(file)
+								       : file;
 	info->package =
 		(struct package){.binary = file, .debug_file = info->file, .search = search};
 	info->lowest_code = lowest_code(info->file);
@@ -461,14 +321,12 @@ void debug_info_close(struct debug_info *info)
 			companion_release(unit->split);
 		free(unit->split);
 		line_table_release(&unit->lines);
-		ARRAY_RELEASE(unit->scopes);
-		ARRAY_RELEASE(unit->scope_claims);
-		ARRAY_RELEASE(unit->parts);
+		scopes_release(&unit->scopes);
 	}
 	ARRAY_RELEASE(info->units);
 	ARRAY_RELEASE(info->unit_claims);
 	map_release(&info->class_lines);
-	dwarf_handle_release(&info->handle);
+	dwarf_file_release(&info->dwarf);
 	dwarf_sections_release(&info->sections);
 	companion_release(&info->supplement);
 	companion_release(&info->package.whole);

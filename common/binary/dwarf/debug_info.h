@@ -5,36 +5,14 @@
 #pragma once
 
 #include "binary/dwarf/line_table.h"
+#include "binary/dwarf/scopes.h"
 #include "binary/locate.h"
 
 struct debug_info;
 
-/* What compiled a unit. */
-struct producer {
-	const char *unit;	/* the name of the source file, as it was given; or NULL */
-	unsigned gcc_version;	/* the major one, or 0 if it was not GCC */
-	bool omits_first_lines; /* clang -gline-tables-only, without -fdebug-info-for-profiling */
-};
-
-/* A function, or a call that was inlined into one. */
-struct scope {
-	const struct scope *caller; /* NULL for a function */
-	const struct producer *producer;
-	const char *name;    /* the linkage name if it has one; NULL if nameless */
-	uint64_t start;	     /* of its first stretch of code; 0 if it has none */
-	uint32_t first_line; /* of its declaration */
-	uint32_t call_line, call_discriminator; /* in the caller */
-};
-
 struct source_line {
 	const char *path; /* NULL if unknown */
 	uint32_t line, discriminator;
-};
-
-/* One stretch of a function's code. */
-struct function_part {
-	uint64_t start, end;
-	const char *name;
 };
 
 /* Whether the file, or the debug file attached to it, has DWARF. */
@@ -42,6 +20,9 @@ bool debug_info_present(const struct elf_file *file);
 /* This and every lookup die on DWARF that cannot be read, naming the cause and the cure. */
 struct debug_info *debug_info_open(const struct elf_file *file, const struct file_search *search);
 void debug_info_close(struct debug_info *info);
+
+/* Indexes the scopes at many addresses, side by side. */
+void debug_info_index(struct debug_info *info, const address_list *vaddrs);
 
 /* False if no line table covers the address. Needs no .dwo file. Line 0 means no one line. */
 bool debug_info_line(struct debug_info *info, uint64_t vaddr, struct source_line *line);

@@ -1,128 +1,204 @@
 #include "binary/dwarf/die.h"
 
-#include <dwarf.h>
-
 enum {
-	NESTING_LIMIT = 4096,
-	CHAIN_LIMIT = 16,
+	NESTING_LIMIT = 4096
 };
 
-void dwarf_fail(const struct elf_file *file, const char *section)
+void dwarf_fail(const struct dwarf_file *dwarf, const char *section, const char *cause)
 {
-	const char *cause = dwarf_errmsg(-1);
-
-	elf_file_blame_machine(file);
-	die("%s: cannot read its DWARF in %s: %s", printable(file->path), section, cause);
+	die("%s: cannot read its DWARF in %s: %s", printable(dwarf->file->path), section, cause);
 }
 
-static uint64_t number_of(Dwarf_Attribute *attribute)
+static noreturn void die_of_entry(const struct dwarf_unit *unit)
 {
-	Dwarf_Word value;
-
-	return attribute && !dwarf_formudata(attribute, &value) ? value : 0;
+	dwarf_fail(unit->dwarf, ".debug_info or .debug_abbrev",
+		   "an entry does not match any abbreviation");
 }
 
-uint64_t die_number(Dwarf_Die *die, unsigned attribute)
+static inline const struct abbreviation *abbreviation_of(const struct dwarf_unit *unit,
+							 uint64_t code)
 {
-	Dwarf_Attribute found;
+	const struct abbreviation *abbreviation = abbreviations_find(unit->abbreviations, code);
 
-	return number_of(dwarf_attr(die, attribute, &found));
+	if (!abbreviation)
+		die_of_entry(unit);
+	return abbreviation;
 }
 
-/* Moves to the DIE's abstract origin or its declaration. False if it has neither. */
-static bool follow(const struct elf_file *file, Dwarf_Die *die)
+/* Returns where the next entry starts. */
+static const char *read_values(struct die *die, const char *first)
 {
-	Dwarf_Attribute link;
+	struct cursor in = {.rest = {first, die->unit->dies.end}};
 
-	if (!dwarf_attr(die, DW_AT_abstract_origin, &link) &&
-	    !dwarf_attr(die, DW_AT_specification, &link))
+	abbreviations_take_values(die->unit->abbreviations, die->abbreviation, &in, die->values);
+	if (in.failed)
+		die_of_entry(die->unit);
+	return in.rest.at;
+}
+
+void die_read(struct die *die, const struct dwarf_unit *unit, const char *at)
+{
+	struct cursor in = {.rest = {at, unit->dies.end}};
+
+	die->unit = unit;
+	die->at = at;
+	die->abbreviation = abbreviation_of(unit, cursor_uleb128(&in));
+	read_values(die, in.rest.at);
+}
+
+uint64_t unit_table_item(const struct dwarf_unit *unit, enum dwarf_section section, uint64_t base,
+			 uint64_t index)
+{
+	struct cursor in = cursor_from(unit->dwarf->bytes[section], base);
+	unsigned size =
+		section == SECTION_ADDR ? unit->encoding.address_size : unit->encoding.offset_size;
+
+	if (!bytes_skip(&in.rest, index, size) || cursor_left(&in) < size)
+		dwarf_fail(unit->dwarf, dwarf_section_names[section], "an index is past the end");
+	return cursor_unsigned(&in, size);
+}
+
+bool form_is_address(uint64_t form)
+{
+	return form == DW_FORM_addr || form == DW_FORM_addrx || form == DW_FORM_GNU_addr_index ||
+	       (form >= DW_FORM_addrx1 && form <= DW_FORM_addrx4);
+}
+
+uint64_t die_address(const struct die *die, enum die_attribute attribute)
+{
+	const struct form_value *value = &die->values[attribute];
+
+	if (!die_has(die, attribute) || !form_is_address(value->form))
+		return 0;
+	return value->form == DW_FORM_addr ? value->number : unit_address(die->unit, value->number);
+}
+
+static const struct dwarf_file *supplement_of(const struct dwarf_file *dwarf)
+{
+	if (!dwarf->supplement)
+		dwarf_fail(dwarf, ".debug_info", "it refers to a dwz file, but names none");
+	return dwarf->supplement;
+}
+
+/* A section of strings ends with a NUL. */
+static const char *string_in(const struct dwarf_file *dwarf, enum dwarf_section section,
+			     uint64_t offset)
+{
+	if (offset >= span_length(dwarf->bytes[section]))
+		dwarf_fail(dwarf, dwarf_section_names[section], "a string is past the end");
+	return dwarf->bytes[section].at + offset;
+}
+
+const char *die_string(const struct die *die, enum die_attribute attribute)
+{
+	const struct dwarf_unit *unit = die->unit;
+	const struct form_value *value = &die->values[attribute];
+
+	if (!die_has(die, attribute))
+		return NULL;
+	switch (value->form) {
+	case DW_FORM_string:
+		return value->text;
+	case DW_FORM_strp:
+		return string_in(unit->dwarf, SECTION_STR, value->number);
+	case DW_FORM_line_strp:
+		return string_in(unit->dwarf, SECTION_LINE_STR, value->number);
+	case DW_FORM_GNU_strp_alt:
+	case DW_FORM_strp_sup:
+		return string_in(supplement_of(unit->dwarf), SECTION_STR, value->number);
+	case DW_FORM_GNU_str_index:
+	case DW_FORM_strx:
+	case DW_FORM_strx1:
+	case DW_FORM_strx2:
+	case DW_FORM_strx3:
+	case DW_FORM_strx4:
+		return string_in(unit->dwarf, SECTION_STR,
+				 unit_table_item(unit, SECTION_STR_OFFSETS, unit->str_offsets_base,
+						 value->number));
+	default:
+		dwarf_fail(unit->dwarf, ".debug_info or .debug_abbrev", "a name is no string");
+	}
+}
+
+/* `offset` counts from the unit's header. */
+static void read_within(struct die *die, const struct dwarf_file *dwarf,
+			const struct dwarf_unit *unit, uint64_t offset)
+{
+	const char *header = unit ? dwarf->bytes[SECTION_INFO].at + unit->offset : NULL;
+
+	if (!unit || offset < (uint64_t)(unit->dies.at - header) ||
+	    offset >= (uint64_t)(unit->dies.end - header))
+		dwarf_fail(dwarf, ".debug_info", "a reference leads to no entry");
+	die_read(die, unit, header + offset);
+}
+
+/* `offset` counts from the start of .debug_info. */
+static void read_anywhere(struct die *die, const struct dwarf_file *dwarf, uint64_t offset)
+{
+	const struct dwarf_unit *unit = ARRAY_FLOOR(dwarf->units, offset, offset);
+
+	read_within(die, dwarf, unit, unit ? offset - unit->offset : 0);
+}
+
+bool die_follow(const struct die *die, struct die *next)
+{
+	const struct dwarf_unit *unit = die->unit;
+	enum die_attribute attribute =
+		die_has(die, DIE_ABSTRACT_ORIGIN) ? DIE_ABSTRACT_ORIGIN : DIE_SPECIFICATION;
+
+	if (!die_has(die, attribute))
 		return false;
-	/* libdw 0.188 would seek the target of DWARF 5's form in the wrong file. */
-	if (link.form == DW_FORM_ref_sup4 || link.form == DW_FORM_ref_sup8)
-		link.form = DW_FORM_GNU_ref_alt;
-	if (!dwarf_formref_die(&link, die))
-		dwarf_fail(file, ".debug_info");
+
+	struct form_value link = die->values[attribute];
+
+	if (link.form >= DW_FORM_ref1 && link.form <= DW_FORM_ref_udata)
+		read_within(next, unit->dwarf, unit, link.number);
+	else if (link.form == DW_FORM_ref_addr)
+		read_anywhere(next, unit->dwarf, link.number);
+	else if (link.form == DW_FORM_GNU_ref_alt || link.form == DW_FORM_ref_sup4 ||
+		 link.form == DW_FORM_ref_sup8)
+		read_anywhere(next, supplement_of(unit->dwarf), link.number);
+	else
+		dwarf_fail(unit->dwarf, ".debug_info", "a reference leads to no entry");
 	return true;
 }
 
-static Dwarf_Attribute *inherited(const struct elf_file *file, Dwarf_Die die, unsigned attribute,
-				  Dwarf_Attribute *found)
+/* Entries lie parents first, and a code of 0 ends a list of children. */
+void die_walk(const struct dwarf_unit *unit, uint64_t tags, die_visitor *visit, void *context,
+	      ptrdiff_t outer)
 {
-	for (int links = 0; !dwarf_attr(&die, attribute, found); links++)
-		if (links == CHAIN_LIMIT || !follow(file, &die))
-			return NULL;
-	return found;
-}
+	struct cursor in = {.rest = unit->dies};
+	ptrdiff_t outers[NESTING_LIMIT];
+	struct die each = {.unit = unit};
+	size_t depth = 0;
 
-uint64_t die_inherited_number(const struct elf_file *file, Dwarf_Die *die, unsigned attribute)
-{
-	Dwarf_Attribute found;
+	do {
+		const char *at = in.rest.at;
+		uint64_t code = cursor_uleb128(&in);
 
-	return number_of(inherited(file, *die, attribute, &found));
-}
-
-const char *die_string(const struct elf_file *file, Dwarf_Die *die, const unsigned *attributes)
-{
-	Dwarf_Attribute found;
-
-	for (; *attributes; attributes++) {
-		if (!inherited(file, *die, *attributes, &found))
+		if (!code) {
+			outer = outers[--depth];
 			continue;
-		const char *text = dwarf_formstring(&found);
-
-		if (!text)
-			dwarf_fail(file, ".debug_str or .debug_str_offsets");
-		return text;
-	}
-	return NULL;
-}
-
-Dwarf_Die die_declaration(const struct elf_file *file, Dwarf_Die die)
-{
-	for (int links = 0; links < CHAIN_LIMIT && follow(file, &die);)
-		links++;
-	return die;
-}
-
-/*
- * Walks a DIE and its siblings, and returns the address after them, or NULL at the end of the unit.
- * Going on from that address keeps the walk linear: asking libdw for the sibling of a DIE with
- * children would skip over them all again, at every depth.
- */
-static uint8_t *walk_siblings(const struct die_walk *walk, Dwarf_Die each, ptrdiff_t outer,
-			      unsigned depth, const uint8_t *unit_end)
-{
-	if (depth > NESTING_LIMIT)
-		die("%s: its DWARF nests over %d deep", printable(walk->file->path), NESTING_LIMIT);
-	for (;;) {
-		ptrdiff_t inner = walk->visit(walk->context, &each, outer);
-		Dwarf_Die other = {0};
-		uint8_t *next;
-
-		if (!dwarf_child(&each, &other)) {
-			next = walk_siblings(walk, other, inner, depth + 1, unit_end);
-		} else {
-			if (dwarf_siblingof(&each, &other) < 0)
-				dwarf_fail(walk->file, ".debug_info or .debug_abbrev");
-			next = other.addr;
 		}
-		if (!next || next >= unit_end)
-			return NULL;
-		if (!*next)
-			return next + 1;
-		each = (Dwarf_Die){.addr = next, .cu = each.cu};
-	}
-}
 
-void die_walk(const struct die_walk *walk, Dwarf_Die *root, ptrdiff_t outer)
-{
-	Dwarf_Off offset = dwarf_dieoffset(root), next;
-	Dwarf_Die child;
-	int status = dwarf_child(root, &child);
+		const struct abbreviation *abbreviation = abbreviation_of(unit, code);
+		bool is_wanted = abbreviation->tag < 64 && TAGS_OF(abbreviation->tag) & tags;
+		ptrdiff_t inner = outer;
 
-	if (status < 0 || dwarf_nextcu(dwarf_cu_getdwarf(root->cu), offset - dwarf_cuoffset(root),
-				       &next, NULL, NULL, NULL, NULL))
-		dwarf_fail(walk->file, ".debug_info or .debug_abbrev");
-	if (!status)
-		walk_siblings(walk, child, outer, 0, (const uint8_t *)root->addr + (next - offset));
+		if (is_wanted || abbreviation->size == SIZE_VARIES ||
+		    !bytes_skip(&in.rest, 1, (size_t)abbreviation->size)) {
+			each.at = at;
+			each.abbreviation = abbreviation;
+			in.rest.at = read_values(&each, in.rest.at);
+		}
+		if (is_wanted)
+			inner = visit(context, &each, outer);
+		if (!abbreviation->has_children)
+			continue;
+		if (depth == NESTING_LIMIT)
+			die("%s: its DWARF nests over %d deep", printable(unit->dwarf->file->path),
+			    NESTING_LIMIT);
+		outers[depth++] = outer;
+		outer = inner;
+	} while (depth && cursor_left(&in));
 }

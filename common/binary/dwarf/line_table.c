@@ -4,70 +4,30 @@
  */
 #include "binary/dwarf/line_table.h"
 
-#include <dwarf.h>
-
-#include "base/cursor.h"
 #include "base/search.h"
+#include "binary/dwarf/form.h"
 
 struct header {
 	const struct line_sections *sections;
-	unsigned version, offset_size;
+	struct encoding encoding;
 	unsigned instruction_size, line_range, opcode_base;
 	int8_t line_base;
 	bool starts_as_statement;
 	const char *operand_counts; /* of the standard opcodes, from 1 */
 };
 
-static const char *string_at(struct span section, uint64_t offset)
+/* NULL if it is out of reach. */
+static const char *text_of(const struct line_sections *sections, struct form_value value)
 {
-	struct cursor in = {.rest = section};
+	if (value.form != DW_FORM_strp && value.form != DW_FORM_line_strp)
+		return value.text;
 
-	cursor_take(&in, offset);
+	struct cursor in =
+		cursor_from(value.form == DW_FORM_strp ? sections->strings : sections->line_strings,
+			    value.number);
 	const char *text = cursor_string(&in);
 
 	return in.failed ? NULL : text;
-}
-
-struct field {
-	uint64_t number;
-	const char *text;
-};
-
-static struct field read_field(struct cursor *in, const struct header *header, uint64_t form)
-{
-	switch (form) {
-	case DW_FORM_string:
-		return (struct field){.text = cursor_string(in)};
-	case DW_FORM_line_strp:
-		return (struct field){.text = string_at(header->sections->line_strings,
-							cursor_unsigned(in, header->offset_size))};
-	case DW_FORM_strp:
-		return (struct field){.text = string_at(header->sections->strings,
-							cursor_unsigned(in, header->offset_size))};
-	case DW_FORM_strp_sup:
-	case DW_FORM_GNU_strp_alt:
-		return (struct field){.number = cursor_unsigned(in, header->offset_size)};
-	case DW_FORM_udata:
-	case DW_FORM_strx:
-		return (struct field){.number = cursor_uleb128(in)};
-	case DW_FORM_data1:
-		return (struct field){.number = cursor_unsigned(in, 1)};
-	case DW_FORM_data2:
-		return (struct field){.number = cursor_unsigned(in, 2)};
-	case DW_FORM_data4:
-		return (struct field){.number = cursor_unsigned(in, 4)};
-	case DW_FORM_data8:
-		return (struct field){.number = cursor_unsigned(in, 8)};
-	case DW_FORM_data16:
-		cursor_take(in, 16);
-		return (struct field){0};
-	case DW_FORM_block:
-		cursor_take(in, cursor_uleb128(in));
-		return (struct field){0};
-	default:
-		in->failed = true;
-		return (struct field){0};
-	}
 }
 
 /* Version 5: the (content, form) pairs of an entry, then the entries. */
@@ -85,12 +45,15 @@ static void read_described_list(struct cursor *in, const struct header *header,
 
 		for (uint64_t i = 0; i < field_count; i++) {
 			uint64_t content = cursor_uleb128(&format);
-			struct field field = read_field(in, header, cursor_uleb128(&format));
+			uint64_t form = cursor_uleb128(&format);
+			struct form_value value = form_read(in, form, header->encoding);
 
+			/* Entries that take no bytes could go on for ever. */
+			in->failed |= !form_size(form, header->encoding);
 			if (content == DW_LNCT_path)
-				entry.name = field.text;
+				entry.name = text_of(header->sections, value);
 			else if (content == DW_LNCT_directory_index)
-				entry.folder = field.number;
+				entry.folder = value.number;
 		}
 		*(of_files ? ARRAY_PUSH(table->files) : ARRAY_PUSH(table->folders)) = entry;
 	}
@@ -115,22 +78,23 @@ static void read_plain_lists(struct cursor *in, struct line_table *table)
 
 static const char *read_header(struct cursor *unit, struct header *header, struct line_table *table)
 {
-	header->version = (unsigned)cursor_unsigned(unit, 2);
-	if (header->version < 2 || header->version > 5)
+	uint64_t version = cursor_unsigned(unit, 2);
+
+	if (version < 2 || version > 5)
 		return "its version is not 2 to 5";
-	if (header->version == 5)
+	if (version == 5)
 		cursor_take(unit, 2); /* the sizes of addresses and segments */
 
-	struct cursor in = cursor_take(unit, cursor_unsigned(unit, header->offset_size));
+	struct cursor in = cursor_take(unit, cursor_unsigned(unit, header->encoding.offset_size));
 
 	header->instruction_size = (unsigned)cursor_unsigned(&in, 1);
-	cursor_take(&in, header->version >= 4); /* VLIW operations */
+	cursor_take(&in, version >= 4); /* VLIW operations */
 	header->starts_as_statement = cursor_unsigned(&in, 1);
 	header->line_base = (int8_t)cursor_unsigned(&in, 1);
 	header->line_range = (unsigned)cursor_unsigned(&in, 1);
 	header->opcode_base = (unsigned)cursor_unsigned(&in, 1);
 	header->operand_counts = cursor_take(&in, (uint64_t)header->opcode_base - 1).rest.at;
-	if (header->version == 5) {
+	if (version == 5) {
 		read_described_list(&in, header, table, false);
 		read_described_list(&in, header, table, true);
 	} else {
@@ -258,17 +222,9 @@ static int compare_sequences(const void *left, const void *right)
 const char *line_table_read(struct line_table *table, const struct line_sections *sections,
 			    uint64_t offset)
 {
-	struct header header = {.sections = sections, .offset_size = 4};
-	struct cursor section = {.rest = sections->lines};
-
-	cursor_take(&section, offset);
-	uint64_t length = cursor_unsigned(&section, 4);
-
-	if (length == UINT32_MAX) {
-		header.offset_size = 8;
-		length = cursor_unsigned(&section, 8);
-	}
-	struct cursor in = cursor_take(&section, length);
+	struct header header = {.sections = sections};
+	struct cursor section = cursor_from(sections->lines, offset);
+	struct cursor in = take_counted_bytes(&section, &header.encoding);
 	const char *fault =
 		section.failed ? "it overruns its section" : read_header(&in, &header, table);
 	struct machine machine = {.header = &header, .table = table};

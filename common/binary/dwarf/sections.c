@@ -1,6 +1,5 @@
 #include "binary/dwarf/sections.h"
 
-#include <stdio.h>
 #include <zlib.h>
 #include <zstd.h>
 
@@ -10,37 +9,31 @@
 enum {
 	COMPRESSED_WITH_ZSTD = 2, /* ELFCOMPRESS_ZSTD, which older headers lack */
 	RATIO_LIMIT = 1 << 15,	  /* neither method can do better */
-	NAME_ROOM = 24,
 };
 
-static const char *const section_names[DWARF_SECTIONS] = {
-	[SECTION_INFO] = "info",
-	[SECTION_TYPES] = "types",
-	[SECTION_ABBREV] = "abbrev",
-	[SECTION_STR] = "str",
-	[SECTION_STR_OFFSETS] = "str_offsets",
-	[SECTION_LINE_STR] = "line_str",
-	[SECTION_ADDR] = "addr",
-	[SECTION_RANGES] = "ranges",
-	[SECTION_RNGLISTS] = "rnglists",
-	[SECTION_LINE] = "line",
+const char *const dwarf_section_names[DWARF_SECTIONS] = {
+	[SECTION_INFO] = ".debug_info",		[SECTION_ABBREV] = ".debug_abbrev",
+	[SECTION_STR] = ".debug_str",		[SECTION_STR_OFFSETS] = ".debug_str_offsets",
+	[SECTION_LINE_STR] = ".debug_line_str", [SECTION_ADDR] = ".debug_addr",
+	[SECTION_RANGES] = ".debug_ranges",	[SECTION_RNGLISTS] = ".debug_rnglists",
+	[SECTION_LINE] = ".debug_line",
 };
 
+/* Old linkers call a compressed section .zdebug_NAME. */
 static bool is_named(const struct elf_section *section, const char *name, const char *suffix)
 {
 	struct span rest = span_of(section->name);
 
-	return section->type != SHT_NOBITS &&
-	       (span_take(&rest, ".debug_") || span_take(&rest, ".zdebug_")) &&
-	       span_take(&rest, name) && span_is(rest, suffix);
+	return section->type != SHT_NOBITS && (span_take(&rest, ".z") || span_take(&rest, ".")) &&
+	       span_take(&rest, name + 1) && span_is(rest, suffix);
 }
 
-const struct elf_section *dwarf_section_named(const struct elf_file *file, const char *name)
+bool has_debug_info_section(const struct elf_file *file)
 {
 	ARRAY_EACH(section, file->sections)
-		if (is_named(section, name, ""))
-			return section;
-	return NULL;
+		if (is_named(section, ".debug_info", ""))
+			return true;
+	return false;
 }
 
 static noreturn void die_damaged(const struct elf_file *file, const struct elf_section *section,
@@ -131,7 +124,7 @@ struct span dwarf_sections_read_one(struct dwarf_sections *sections, const struc
 	return read_named(sections, file, name, "");
 }
 
-/* libdw hands strings out as they lie, so the last one must end. */
+/* Strings are handed out as they lie, so the last one must end. */
 static struct span whole_strings(struct span strings)
 {
 	while (!span_empty(strings) && strings.end[-1])
@@ -145,7 +138,7 @@ void dwarf_sections_read(struct dwarf_sections *sections, const struct elf_file 
 	struct span *bytes = sections->bytes;
 
 	for (int i = 0; i < DWARF_SECTIONS; i++)
-		bytes[i] = read_named(sections, file, section_names[i], suffix);
+		bytes[i] = read_named(sections, file, dwarf_section_names[i], suffix);
 	bytes[SECTION_STR] = whole_strings(bytes[SECTION_STR]);
 	bytes[SECTION_LINE_STR] = whole_strings(bytes[SECTION_LINE_STR]);
 }
@@ -155,75 +148,4 @@ void dwarf_sections_release(struct dwarf_sections *sections)
 	ARRAY_EACH(copy, sections->copies)
 		free(*copy);
 	ARRAY_RELEASE(sections->copies);
-}
-
-/* An ELF file with one byte in each section. Section 0 is null, and the last has the names. */
-struct outline {
-	Elf64_Ehdr header;
-	Elf64_Shdr sections[DWARF_SECTIONS + 2];
-	char names[DWARF_SECTIONS + 1][NAME_ROOM];
-};
-
-static struct outline *outline_make(void)
-{
-	struct outline *outline = xcalloc(1, sizeof(*outline));
-
-	outline->header = (Elf64_Ehdr){.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64,
-						   ELFDATA2LSB, EV_CURRENT},
-				       .e_type = ET_DYN,
-				       .e_version = EV_CURRENT,
-				       .e_shoff = offsetof(struct outline, sections),
-				       .e_ehsize = sizeof(Elf64_Ehdr),
-				       .e_shentsize = sizeof(Elf64_Shdr),
-				       .e_shnum = DWARF_SECTIONS + 2,
-				       .e_shstrndx = DWARF_SECTIONS + 1};
-	for (unsigned i = 1; i <= DWARF_SECTIONS; i++) {
-		snprintf(outline->names[i], NAME_ROOM, ".debug_%s", section_names[i - 1]);
-		outline->sections[i] = (Elf64_Shdr){.sh_name = i * NAME_ROOM,
-						    .sh_type = SHT_PROGBITS,
-						    .sh_offset = offsetof(struct outline, names),
-						    .sh_size = 1};
-	}
-	outline->sections[DWARF_SECTIONS + 1] =
-		(Elf64_Shdr){.sh_type = SHT_STRTAB,
-			     .sh_offset = offsetof(struct outline, names),
-			     .sh_size = sizeof(outline->names)};
-	return outline;
-}
-
-/* Older versions of libdw ask for a section's data, and newer ones for its raw data. */
-static bool fill_section(Elf_Scn *section, struct span bytes)
-{
-	Elf_Data *forms[2];
-
-	forms[0] = elf_rawdata(section, NULL);
-	forms[1] = elf_getdata(section, NULL);
-	for (size_t i = 0; i < COUNT_OF(forms); i++) {
-		if (!forms[i])
-			return false;
-		forms[i]->d_buf = (void *)bytes.at;
-		forms[i]->d_size = span_length(bytes);
-	}
-	return true;
-}
-
-/* libdw wants entries or lines, which a dwz file may lack. An empty .debug_line keeps its byte. */
-bool dwarf_handle_open(struct dwarf_handle *handle, const struct span bytes[DWARF_SECTIONS])
-{
-	handle->outline = outline_make();
-	handle->elf = elf_memory((char *)handle->outline, sizeof(*handle->outline));
-	for (size_t i = 0; i < DWARF_SECTIONS; i++)
-		if ((i != SECTION_LINE || !span_empty(bytes[i])) &&
-		    !fill_section(elf_getscn(handle->elf, i + 1), bytes[i]))
-			return false;
-	handle->dwarf = dwarf_begin_elf(handle->elf, DWARF_C_READ, NULL);
-	return handle->dwarf;
-}
-
-void dwarf_handle_release(struct dwarf_handle *handle)
-{
-	dwarf_end(handle->dwarf);
-	elf_end(handle->elf);
-	free(handle->outline);
-	*handle = (struct dwarf_handle){0};
 }

@@ -1,0 +1,38 @@
+/* DWARF's forms: the ways in which one value can be encoded. */
+#pragma once
+
+#include <dwarf.h>
+
+#include "base/cursor.h"
+
+/* What the sizes of some forms depend on. A unit's header gives it. */
+struct encoding {
+	uint8_t version, address_size, offset_size;
+};
+
+/* A number may be a constant, an address, an offset or an index: the form says which. */
+struct form_value {
+	uint64_t form, number;
+	const char *text; /* of DW_FORM_string */
+};
+
+enum {
+	SIZE_VARIES = -1
+};
+
+/* In bytes. An unknown form counts as one whose size varies. */
+int form_size(uint64_t form, struct encoding encoding);
+/* An unknown form fails the cursor. Blocks are passed over. */
+struct form_value form_read(struct cursor *in, uint64_t form, struct encoding encoding);
+
+/* A section from `offset` on. It has failed if that is past the end. */
+static inline struct cursor cursor_from(struct span section, uint64_t offset)
+{
+	struct cursor in = {.rest = section};
+
+	cursor_take(&in, offset);
+	return in;
+}
+
+/* Takes the length that starts a unit or a table, and returns what it covers. */
+struct cursor take_counted_bytes(struct cursor *in, struct encoding *encoding);
