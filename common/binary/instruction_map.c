@@ -9,6 +9,7 @@
 
 enum {
 	PAGE = 128,
+	LOCKS = 61,
 };
 
 /* What starts at one byte: nothing if the length is 0. */
@@ -29,7 +30,7 @@ struct instruction_map {
 	fde_list starts;		       /* where decoding starts afresh, in order */
 	ARRAY(struct mapped_section) sections; /* by section index; most are empty */
 	struct mapped_section *largest;
-	pthread_mutex_t decoding;
+	pthread_mutex_t decoding[LOCKS]; /* stretches share them by their numbers */
 };
 
 /* The stubs that the linker makes are no part of the program. */
@@ -49,7 +50,8 @@ struct instruction_map *instruction_map_open(const struct elf_file *file,
 
 	map->file = file;
 	map->arch = arch_of(file);
-	pthread_mutex_init(&map->decoding, NULL);
+	for (size_t i = 0; i < LOCKS; i++)
+		pthread_mutex_init(&map->decoding[i], NULL);
 	ARRAY_EACH(symbol, symbols->list)
 		*ARRAY_PUSH(map->starts) = (struct fde){.vaddr = symbol->vaddr};
 	if (!has_symbols)
@@ -97,7 +99,7 @@ void instruction_map_close(struct instruction_map *map)
 static void decode_stretch(const struct arch *arch, struct mapped_section *section, uint64_t at,
 			   uint64_t end)
 {
-	if (section->slots[at - section->start].length)
+	if (at >= end || section->slots[at - section->start].length)
 		return; /* a page beside this one needed it */
 	while (at < end) {
 		uint64_t offset = at - section->start;
@@ -117,16 +119,16 @@ static void decode_page(struct instruction_map *map, struct mapped_section *sect
 	size_t next = ARRAY_COUNT_BELOW(map->starts, vaddr, first + 1);
 	uint64_t at = MAX(section->start, next ? map->starts.items[next - 1].vaddr : 0);
 
-	pthread_mutex_lock(&map->decoding);
 	for (; at < end; next++) {
 		uint64_t stop =
 			next < map->starts.count ? map->starts.items[next].vaddr : UINT64_MAX;
 
+		pthread_mutex_lock(&map->decoding[next % LOCKS]);
 		decode_stretch(map->arch, section, at, MIN(stop, section->end));
+		pthread_mutex_unlock(&map->decoding[next % LOCKS]);
 		at = stop;
 	}
 	section->is_decoded[page] = true;
-	pthread_mutex_unlock(&map->decoding);
 }
 
 static bool section_holds(const struct mapped_section *section, uint64_t vaddr)
@@ -174,6 +176,36 @@ enum flow instruction_map_flow(struct instruction_map *map, uint64_t vaddr)
 	struct slot slot = slot_in(map, section_at(map, vaddr), vaddr);
 
 	return slot.length ? slot.flow : FLOW_INVALID;
+}
+
+void instruction_map_list(struct instruction_map *map, uint64_t first, uint64_t last,
+			  address_list *starts)
+{
+	for (uint64_t at = first; at <= last && at >= first;) {
+		struct mapped_section *section = section_at(map, at);
+
+		if (!section) {
+			at++;
+			continue;
+		}
+
+		uint64_t page_end = at + PAGE - (at - section->start) % PAGE;
+		uint64_t size = MIN(MIN(page_end, section->end) - 1 - at, last - at) + 1;
+
+		slot_in(map, section, at); /* decodes the page */
+		ARRAY_RESERVE(*starts, PAGE);
+
+		const struct slot *slots = section->slots + (at - section->start);
+		uint64_t *next = starts->items + starts->count;
+
+		/* A branch here would be mispredicted at every other instruction. */
+		for (uint64_t i = 0; i < size; i++) {
+			*next = at + i;
+			next += slots[i].length != 0;
+		}
+		starts->count = (size_t)(next - starts->items);
+		at += size;
+	}
 }
 
 uint64_t instruction_map_before(struct instruction_map *map, uint64_t vaddr)

@@ -20,9 +20,11 @@ bool instruction_map_covers(const struct instruction_map *map, uint64_t vaddr);
 /* 0 and FLOW_INVALID, unless an instruction starts there. */
 unsigned instruction_map_length(struct instruction_map *map, uint64_t vaddr);
 enum flow instruction_map_flow(struct instruction_map *map, uint64_t vaddr);
+/* Appends the addresses from `first` to `last` at which instructions start. */
+void instruction_map_list(struct instruction_map *map, uint64_t first, uint64_t last,
+			  address_list *starts);
 /* The start of the instruction before an address, or 0. */
 uint64_t instruction_map_before(struct instruction_map *map, uint64_t vaddr);
-/* Whether both are instructions, and `first` reaches `last` past none of the flows in `barriers`.
- */
+/* Whether both are instructions, and `first` reaches `last` past no flow in `barriers`. */
 bool instruction_map_reaches(struct instruction_map *map, uint64_t first, uint64_t last,
 			     unsigned barriers);

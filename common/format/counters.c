@@ -91,11 +91,13 @@ static void write_line_counters(FILE *out, const struct elf_file *file,
 				const struct line_contexts *contexts)
 {
 	struct context_sums sums = {0};
+	struct sample_counter counter = {0};
 
-	ARRAY_EACH(context, contexts->list) {
-		llvm_text_put_context(&sums.context, context->node);
-		context_sums_add(&sums, &context->counter);
+	for (size_t next = 0; next < contexts->pieces.count;) {
+		llvm_text_put_context(&sums.context, line_contexts_take(contexts, &next, &counter));
+		context_sums_add(&sums, &counter);
 	}
+	sample_counter_release(&counter);
 	context_sums_write(out, &sums, base_of(file));
 }
 

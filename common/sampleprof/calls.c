@@ -55,46 +55,61 @@ void calls_shorten(call_list *calls, uint64_t max_depth)
 	}
 }
 
-static struct function_samples *descend(struct sample_tree *tree, const call_list *calls,
-					const struct source_function *function)
+/* Successive contexts share most of their calls, so the last path saves most of the searching. */
+static struct function_samples *descend(struct context_finder *finder,
+					const struct source_function *leaf)
 {
-	struct function_samples *node = &tree->root;
-	uint64_t site = 0;
+	const call_list *calls = &finder->whole;
+	struct function_samples *node = &finder->tree->root;
 
-	ARRAY_EACH(call, *calls) {
-		node = samples_child(tree, node, site, call->function);
-		site = call->location;
+	for (size_t depth = 0; depth <= calls->count; depth++) {
+		const struct source_function *function =
+			depth < calls->count ? calls->items[depth].function : leaf;
+		uint64_t site = depth ? calls->items[depth - 1].location : 0;
+		struct function_samples *known =
+			depth < finder->path.count ? finder->path.items[depth] : NULL;
+
+		if (known && known->function == function && known->site == site) {
+			node = known;
+			continue;
+		}
+		node = samples_child(finder->tree, node, site, function);
+		finder->path.count = depth;
+		*ARRAY_PUSH(finder->path) = node;
 	}
-	node = samples_child(tree, node, site, function);
 	node->counted = true;
 	return node;
 }
 
 void context_finder_restart(struct context_finder *finder)
 {
-	finder->callers.count = finder->nodes.count = 0;
-	map_release(&finder->found);
+	ARRAY_EACH(number, finder->found)
+		finder->nodes.items[*number] = NULL;
+	finder->callers.count = finder->found.count = 0;
 }
 
 struct function_samples *context_finder_node(struct context_finder *finder,
 					     const struct inline_instance *instance)
 {
-	uint64_t *number = map_insert(&finder->found, instance->number);
+	while (finder->nodes.count <= instance->number)
+		*ARRAY_PUSH(finder->nodes) = NULL;
 
-	if (*number)
-		return finder->nodes.items[*number - 1];
-	finder->whole.count = 0;
-	ARRAY_APPEND(finder->whole, finder->callers);
+	struct function_samples **node = &finder->nodes.items[instance->number];
+
+	if (*node)
+		return *node;
+	ARRAY_RESERVE(finder->whole, finder->callers.count);
+	finder->whole.count = finder->callers.count;
+	if (finder->callers.count)
+		memcpy(finder->whole.items, finder->callers.items,
+		       finder->callers.count * sizeof(struct call));
 	calls_add_inliners(&finder->whole, instance);
 	calls_shorten(&finder->whole, finder->max_depth);
-
-	struct function_samples *node = descend(finder->tree, &finder->whole, instance->function);
-
+	*node = descend(finder, instance->function);
 	if (instance->caller)
-		node->attributes |= ATTRIBUTE_WAS_INLINED;
-	*ARRAY_PUSH(finder->nodes) = node;
-	*number = finder->nodes.count;
-	return node;
+		(*node)->attributes |= ATTRIBUTE_WAS_INLINED;
+	*ARRAY_PUSH(finder->found) = instance->number;
+	return *node;
 }
 
 void context_finder_release(struct context_finder *finder)
@@ -102,7 +117,8 @@ void context_finder_release(struct context_finder *finder)
 	ARRAY_RELEASE(finder->callers);
 	ARRAY_RELEASE(finder->whole);
 	ARRAY_RELEASE(finder->nodes);
-	map_release(&finder->found);
+	ARRAY_RELEASE(finder->path);
+	ARRAY_RELEASE(finder->found);
 }
 
 struct function_samples *nested_node(struct sample_tree *tree,

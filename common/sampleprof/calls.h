@@ -1,7 +1,6 @@
 /* Calling contexts: lists of calls, and the nodes that they lead to in a sample tree. */
 #pragma once
 
-#include "base/map.h"
 #include "sampleprof/function_samples.h"
 
 /* A call that `function` makes; with no function, the call at the address in `location`. */
@@ -17,15 +16,15 @@ void calls_add_inliners(call_list *calls, const struct inline_instance *instance
 /* As compressRecursionContext() and trimContext(): cuts repeats, and keeps `max_depth` calls. */
 void calls_shorten(call_list *calls, uint64_t max_depth);
 
-/* Finds the nodes of many instances under one list of callers. Set its first two members.
- */
+/* Finds the nodes of many instances under one list of callers. Set its first two members. */
 struct context_finder {
 	struct sample_tree *tree;
 	uint64_t max_depth;
 
 	call_list callers, whole;
-	struct map found; /* from an instance's number to an index in `nodes` */
-	samples_list nodes;
+	ARRAY(struct function_samples *) path;	/* from the top down to the last that was found */
+	ARRAY(struct function_samples *) nodes; /* by the numbers of the instances; or NULL */
+	ARRAY(size_t) found; /* the numbers that have a node under these callers */
 };
 
 /* Empties `callers`, for the next list to be put there. */

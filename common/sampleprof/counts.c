@@ -1,5 +1,11 @@
 #include "sampleprof/counts.h"
 
+#include "base/parallel.h"
+
+enum {
+	TRACES_PER_TASK = 8192
+};
+
 void sample_counter_release(struct sample_counter *counter)
 {
 	ARRAY_RELEASE(counter->callers);
@@ -7,21 +13,55 @@ void sample_counter_release(struct sample_counter *counter)
 	ARRAY_RELEASE(counter->branches);
 }
 
-static uint64_t instruction_or_external(struct instruction_map *code, uint64_t vaddr)
+struct judging {
+	struct instruction_map *code;
+	const trace_list *traces;
+	struct trace_verdict *verdicts;
+};
+
+/* This is where the sampled code is first decoded, so it is worth threads. */
+static void judge_some(void *context, size_t task, unsigned thread)
 {
-	return instruction_map_length(code, vaddr) ? vaddr : EXTERNAL_ADDRESS;
+	const struct judging *job = context;
+	size_t end = MIN((task + 1) * TRACES_PER_TASK, job->traces->count);
+
+	(void)thread;
+	for (size_t i = task * TRACES_PER_TASK; i < end; i++) {
+		const struct trace *trace = &job->traces->items[i];
+		bool lands = instruction_map_length(job->code, trace->to);
+
+		job->verdicts[i] = (struct trace_verdict){
+			.has_branch = lands && kind_has_branch(trace->kind) &&
+				      trace->kind != KIND_UNTAKEN,
+			.is_from_outside = !instruction_map_length(job->code, trace->from),
+			.has_range = range_is_possible(job->code, trace->to, trace->end)};
+	}
 }
 
-static void add_trace(struct sample_counter *counter, struct instruction_map *code,
-		      const struct trace *trace)
+/* Records are sorted, so those that differ only in their callers come one after another. */
+static void add_to_whole(pair_list *pairs, uint64_t from, uint64_t to, uint64_t count)
 {
-	if (!instruction_map_length(code, trace->to))
-		return;
-	if (kind_has_branch(trace->kind) && trace->kind != KIND_UNTAKEN)
-		pairs_add(&counter->branches, instruction_or_external(code, trace->from), trace->to,
-			  trace->count);
-	if (range_is_possible(code, trace->to, trace->end))
+	struct pair *last = pairs->count ? &pairs->items[pairs->count - 1] : NULL;
+
+	if (last && last->from == from && last->to == to)
+		weight_add(&last->count, count);
+	else
+		pairs_add(pairs, from, to, count);
+}
+
+static void add_trace(struct counts *counts, struct sample_counter *counter,
+		      const struct trace *trace, struct trace_verdict verdict)
+{
+	uint64_t from = verdict.is_from_outside ? EXTERNAL_ADDRESS : trace->from;
+
+	if (verdict.has_branch)
+		pairs_add(&counter->branches, from, trace->to, trace->count);
+	if (verdict.has_range)
 		pairs_add(&counter->ranges, trace->to, trace->end, trace->count);
+	if (verdict.has_branch && counts->has_contexts)
+		add_to_whole(&counts->whole.branches, from, trace->to, trace->count);
+	if (verdict.has_range && counts->has_contexts)
+		add_to_whole(&counts->whole.ranges, trace->to, trace->end, trace->count);
 }
 
 /* A caller that is no call hides those outside it. */
@@ -47,20 +87,54 @@ static struct sample_counter *counter_of(struct counts *counts,
 					 const struct trace *trace)
 {
 	uint32_t stack = counts->has_contexts ? trace_record(resolved, trace)->stack : STACK_EMPTY;
-	uint64_t *number = map_insert(&counts->by_callers, stack);
+
+	while (counts->by_stack.count <= stack)
+		*ARRAY_PUSH(counts->by_stack) = 0;
+
+	uint32_t *number = &counts->by_stack.items[stack];
 
 	if (!*number) {
 		*ARRAY_PUSH(counts->counters) = (struct sample_counter){0};
-		*number = counts->counters.count;
+		*number = (uint32_t)counts->counters.count;
 		add_callers(&counts->counters.items[*number - 1], resolved, stack);
 	}
 	return &counts->counters.items[*number - 1];
 }
 
+static void add_traces(struct counts *counts, const struct resolved_profile *resolved)
+{
+	const trace_list *traces = &resolved->traces[counts->source];
+
+	ARRAY_RESERVE(counts->verdicts, traces->count);
+
+	struct judging job = {.code = binary_instructions(resolved->binary),
+			      .traces = traces,
+			      .verdicts = counts->verdicts.items};
+
+	parallel_for((traces->count + TRACES_PER_TASK - 1) / TRACES_PER_TASK, judge_some, &job);
+	for (size_t i = 0; i < traces->count; i++) {
+		const struct trace *trace = &traces->items[i];
+
+		if (trace->count)
+			add_trace(counts, counter_of(counts, resolved, trace), trace,
+				  job.verdicts[i]);
+	}
+}
+
+static void list_callers(struct counts *counts)
+{
+	struct map seen = {0};
+
+	ARRAY_EACH(counter, counts->counters)
+		ARRAY_EACH(call, counter->callers)
+			if (!(*map_insert(&seen, *call))++)
+				*ARRAY_PUSH(counts->whole.callers) = *call;
+	map_release(&seen);
+}
+
 void counts_gather(struct counts *counts, const struct resolved_profile *resolved, unsigned usable,
 		   enum record_type wanted, bool flat)
 {
-	struct instruction_map *code = binary_instructions(resolved->binary);
 	const char *path = resolved->binary->file.path;
 	size_t pairs = 0;
 
@@ -71,9 +145,8 @@ void counts_gather(struct counts *counts, const struct resolved_profile *resolve
 		warning("%s has both context and trace records; using the contexts alone, unless --records says otherwise",
 			printable(path));
 	if (counts->source != RECORD_ANY)
-		ARRAY_EACH(trace, resolved->traces[counts->source])
-			if (trace->count)
-				add_trace(counter_of(counts, resolved, trace), code, trace);
+		add_traces(counts, resolved);
+	list_callers(counts);
 	ARRAY_EACH(counter, counts->counters) {
 		pairs_sum(&counter->ranges);
 		pairs_sum(&counter->branches);
@@ -101,5 +174,7 @@ void counts_release(struct counts *counts)
 		sample_counter_release(counter);
 	ARRAY_RELEASE(counts->counters);
 	ARRAY_RELEASE(counts->ips);
-	map_release(&counts->by_callers);
+	ARRAY_RELEASE(counts->by_stack);
+	ARRAY_RELEASE(counts->verdicts);
+	sample_counter_release(&counts->whole);
 }

@@ -27,19 +27,31 @@ struct sample_counter {
 
 void sample_counter_release(struct sample_counter *counter);
 
+/* What the code lets a trace count as. */
+struct trace_verdict {
+	bool has_branch, is_from_outside, has_range;
+};
+
 /* It starts zeroed. */
 struct counts {
 	enum record_type source; /* of `counters` */
 	bool has_contexts;	 /* otherwise there is one counter, with no callers */
 	ARRAY(struct sample_counter) counters;
-	struct map by_callers; /* to the number of a counter, from 1 */
-	pair_list ips;	       /* plain samples, each a range of one instruction */
+	ARRAY(uint32_t) by_stack;    /* the number of its counter, from 1; or 0 */
+	struct sample_counter whole; /* see counts_whole() */
+	ARRAY(struct trace_verdict) verdicts;
+	pair_list ips; /* plain samples, each a range of one instruction */
 };
 
-/* Takes the richest `usable` records, or the `wanted` ones; dies if there are none. `flat` sums
- * contexts. */
+/* Takes the `wanted` records, or the richest `usable` ones, or dies. `flat` sums contexts. */
 void counts_gather(struct counts *counts, const struct resolved_profile *resolved, unsigned usable,
 		   enum record_type wanted, bool flat);
 /* Fills `ips`, which only AutoFDO's text lists. */
 void counts_gather_ips(struct counts *counts, const struct resolved_profile *resolved);
 void counts_release(struct counts *counts);
+
+/* Every range, branch and caller, whatever its context, in no particular order. */
+static inline const struct sample_counter *counts_whole(const struct counts *counts)
+{
+	return counts->has_contexts ? &counts->whole : counts->counters.items;
+}

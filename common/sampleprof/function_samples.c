@@ -6,6 +6,11 @@
 #include "base/sort.h"
 #include "profile/record.h"
 
+enum {
+	FIRST_BLOCK = 64, /* nodes */
+	FEW_CHILDREN = 16,
+};
+
 /* Opens a gap at `index`, and gives a pointer to it. */
 #define ARRAY_INSERT(array, index)                                        \
 	((void)ARRAY_PUSH(array),                                         \
@@ -30,8 +35,11 @@ void sample_tree_release(struct sample_tree *tree)
 	ARRAY_EACH(node, tree->nodes) {
 		clear_counts(*node);
 		KEYED_RELEASE((*node)->children);
-		free(*node);
 	}
+	ARRAY_EACH(block, tree->blocks)
+		free(*block);
+	ARRAY_RELEASE(tree->blocks);
+	tree->spare = 0;
 	ARRAY_RELEASE(tree->nodes);
 	KEYED_RELEASE(tree->root.children);
 }
@@ -49,10 +57,21 @@ static samples_list attached_nodes(const struct sample_tree *tree)
 
 void samples_sort_children(struct function_samples *node)
 {
-	if (node->children.count < 2)
-		return;
-	ARRAY_SORT_BY(node->children, hash);
-	KEYED_RENEW(node->children);
+	struct sample_child *children = node->children.items;
+
+	if (node->children.count > FEW_CHILDREN)
+		ARRAY_SORT_BY(node->children, hash);
+	/* For the few that most nodes have, this saves the general sort's two allocations. */
+	for (size_t i = 1; i < node->children.count; i++) {
+		struct sample_child moving = children[i];
+		size_t place = i;
+
+		for (; place && children[place - 1].hash > moving.hash; place--)
+			children[place] = children[place - 1];
+		children[place] = moving;
+	}
+	if (node->children.places)
+		KEYED_RENEW(node->children);
 }
 
 void sample_tree_sort(struct sample_tree *tree)
@@ -89,18 +108,42 @@ static void attach(struct function_samples *parent, uint64_t site, struct functi
 	KEYED_ADD(parent->children, (struct sample_child){child_hash(site, node->function), node});
 }
 
+/* Nodes that are made together lie together, and each block is as large as all before it. */
+static struct function_samples *new_node(struct sample_tree *tree)
+{
+	size_t count = tree->nodes.count;
+	struct function_samples *node = tree->spare ? tree->nodes.items[count - 1] + 1 : NULL;
+
+	if (!node) {
+		tree->spare = MAX(count, FIRST_BLOCK);
+		node = *ARRAY_PUSH(tree->blocks) = xreallocarray(NULL, tree->spare, sizeof(*node));
+		memory_prefer_huge(node, tree->spare * sizeof(*node));
+	}
+	tree->spare--;
+	*node = (struct function_samples){.number = (uint32_t)count + 1};
+	return *ARRAY_PUSH(tree->nodes) = node;
+}
+
 struct function_samples *samples_child(struct sample_tree *tree, struct function_samples *parent,
 				       uint64_t site, const struct source_function *function)
 {
 	struct function_samples *node = samples_find_child(parent, site, function);
 
 	if (!node) {
-		node = xcalloc(1, sizeof(*node));
+		node = new_node(tree);
 		node->function = function;
-		*ARRAY_PUSH(tree->nodes) = node;
 		attach(parent, site, node);
 	}
 	return node;
+}
+
+void samples_add_head(struct sample_tree *tree, struct function_samples *parent, uint64_t site,
+		      const struct source_function *callee, uint64_t count)
+{
+	struct function_samples *node = samples_child(tree, parent, site, callee);
+
+	node->counted = true;
+	node->head = count_add(node->head, count);
 }
 
 void samples_detach(struct function_samples *node)
@@ -109,6 +152,30 @@ void samples_detach(struct function_samples *node)
 		KEYED_FIND(node->parent->children, child_hash(node->site, node->function));
 
 	KEYED_REMOVE(node->parent->children, entry);
+}
+
+static struct call_target *find_target(const struct sample_line *line,
+				       const struct source_function *callee)
+{
+	return line ? KEYED_FIND(line->targets, (uintptr_t)callee) : NULL;
+}
+
+static void add_target(struct sample_line *line, const struct source_function *callee,
+		       uint64_t count)
+{
+	struct call_target *target = find_target(line, callee);
+
+	if (target)
+		target->count = count_add(target->count, count);
+	else
+		KEYED_ADD(line->targets, (struct call_target){callee, count});
+}
+
+static void add_line(struct sample_line *sum, const struct sample_line *line)
+{
+	sum->count = count_add(sum->count, line->count);
+	ARRAY_EACH(target, line->targets)
+		add_target(sum, target->callee, target->count);
 }
 
 void samples_move_counts(struct function_samples *to, struct function_samples *from)
@@ -122,11 +189,8 @@ void samples_move_counts(struct function_samples *to, struct function_samples *f
 	to->counted = true;
 	to->total = count_add(to->total, from->total);
 	to->head = count_add(to->head, from->head);
-	ARRAY_EACH(line, from->lines) {
-		samples_add_to_line(to, line->location, line->count);
-		ARRAY_EACH(target, line->targets)
-			samples_add_target(to, line->location, target->callee, target->count);
-	}
+	ARRAY_EACH(line, from->lines)
+		add_line(samples_line(to, line->location), line);
 	clear_counts(from);
 }
 
@@ -161,22 +225,10 @@ void samples_add_to_line(struct function_samples *node, uint64_t location, uint6
 	line->count = count_add(line->count, count);
 }
 
-static struct call_target *find_target(const struct sample_line *line,
-				       const struct source_function *callee)
-{
-	return line ? KEYED_FIND(line->targets, (uintptr_t)callee) : NULL;
-}
-
 void samples_add_target(struct function_samples *node, uint64_t location,
 			const struct source_function *callee, uint64_t count)
 {
-	struct sample_line *line = samples_line(node, location);
-	struct call_target *target = find_target(line, callee);
-
-	if (target)
-		target->count = count_add(target->count, count);
-	else
-		KEYED_ADD(line->targets, (struct call_target){callee, count});
+	add_target(samples_line(node, location), callee, count);
 }
 
 uint64_t count_share(uint64_t count, double share)

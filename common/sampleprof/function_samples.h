@@ -36,6 +36,7 @@ struct function_samples {
 	KEYED(struct sample_child) children;
 	bool counted; /* otherwise it only leads to its children, and what follows is zero */
 	uint8_t attributes;
+	uint32_t number; /* 0 for the root, and else its place in the tree's `nodes`, from 1 */
 	uint64_t total, head;
 	ARRAY(struct sample_line) lines; /* by location */
 	struct function_samples *heir;	 /* took the counts over when this was merged away */
@@ -46,15 +47,16 @@ typedef ARRAY(struct function_samples *) samples_list;
 /* It starts zeroed, and owns its nodes, attached or not. */
 struct sample_tree {
 	struct function_samples root;
-	samples_list nodes;
+	samples_list nodes; /* as they were made, each after its first parent */
+	ARRAY(struct function_samples *) blocks; /* that they lie in */
+	size_t spare; /* nodes in the last block that are yet to be used */
 };
 
 void sample_tree_release(struct sample_tree *tree);
 /* These put children in the order of LLVM's hash, which decides some ties among contexts. */
 void samples_sort_children(struct function_samples *node);
 void sample_tree_sort(struct sample_tree *tree);
-/* Sorts, and lists all nodes but the root, each before its children. The caller releases the list.
- */
+/* Sorts, and lists what hangs under the root, parents first. The caller releases the list. */
 samples_list sample_tree_breadth_first(struct sample_tree *tree);
 
 static inline bool samples_is_top(const struct function_samples *node)
@@ -67,6 +69,9 @@ struct function_samples *samples_find_child(const struct function_samples *paren
 					    const struct source_function *function);
 struct function_samples *samples_child(struct sample_tree *tree, struct function_samples *parent,
 				       uint64_t site, const struct source_function *function);
+/* Makes the child if need be, and counts calls of it. */
+void samples_add_head(struct sample_tree *tree, struct function_samples *parent, uint64_t site,
+		      const struct source_function *callee, uint64_t count);
 void samples_detach(struct function_samples *node);
 /* Hangs a detached subtree under `parent`, adding it to what is there. */
 void samples_graft(struct function_samples *parent, uint64_t site, struct function_samples *node);

@@ -49,10 +49,8 @@ static void count_lines(struct generator *generator)
 				  &generator->counts.counters.items[0]);
 		return;
 	}
-	line_contexts_sort(&generator->contexts, &generator->finder, &generator->source,
-			   &generator->counts);
-	line_contexts_count(&generator->contexts, &generator->tree, &generator->program,
-			    &generator->source);
+	line_contexts_build(&generator->contexts, &generator->finder, &generator->program,
+			    &generator->source, &generator->counts);
 }
 
 static void count_for_gcc(struct generator *generator)
@@ -103,12 +101,10 @@ static double percent_of_runs(const struct generator *generator,
 {
 	double all = 0, affected = 0;
 
-	ARRAY_EACH(counter, generator->counts.counters) {
-		ARRAY_EACH(range, counter->ranges) {
-			all += (double)range->count;
-			if (is_affected(&generator->program, range->from))
-				affected += (double)range->count;
-		}
+	ARRAY_EACH(range, counts_whole(&generator->counts)->ranges) {
+		all += (double)range->count;
+		if (is_affected(&generator->program, range->from))
+			affected += (double)range->count;
 	}
 	return affected > 0 ? 100 * affected / all : 0;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sampleprof/gcc/records.h"
+#include "sampleprof/line_contexts.h"
 #include "sampleprof/line_profile.h"
 #include "sampleprof/probe_profile.h"
 

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/cursor.h"
 #include "base/map.h"
 #include "base/memory.h"
 
@@ -19,7 +20,21 @@ struct keyed_items {
 	size_t count, size;
 };
 
-void *keyed_find(struct keyed_items items, const struct map *places, uint64_t key);
+static inline void *keyed_find(struct keyed_items items, const struct map *places, uint64_t key)
+{
+	char *item = items.first;
+
+	if (places) {
+		const uint64_t *index = map_find(places, key);
+
+		return index ? item + *index * items.size : NULL;
+	}
+	for (size_t i = 0; i < items.count; i++, item += items.size)
+		if (word_at(item) == key)
+			return item;
+	return NULL;
+}
+
 /* Notes where the items from `index` on now lie. */
 void keyed_note(struct keyed_items items, struct map **places, size_t index);
 /* Puts the last item in the place of `item`. */

@@ -1,30 +1,19 @@
-/* Sample profiles whose locations are source lines. */
+/* Sample profiles without contexts whose locations are source lines. */
 #pragma once
 
 #include "sampleprof/calls.h"
 #include "sampleprof/source_map.h"
 
-/* What ran in one context. */
-struct context_counter {
-	struct function_samples
-		*node; /* the root, for code with no DWARF and branches from outside */
-	struct sample_counter counter;
-};
+/* A line counts as its most executed instruction. */
+static inline void samples_count_step(struct function_samples *node,
+				      const struct source_instruction *step, uint64_t count)
+{
+	struct sample_line *line = samples_line(node, step->location);
+	uint64_t scaled = count_multiply(count, step->duplication);
 
-/* It starts zeroed. */
-struct line_contexts {
-	ARRAY(struct context_counter) list;
-	struct map by_node;
-};
+	line->count = MAX(line->count, scaled);
+}
 
 /* As ProfileGenerator::generateLineNumBasedProfile(): each function with what it inlined. */
 void line_profile_flat(struct sample_tree *tree, const struct program *program,
 		       const struct source_map *source, const struct sample_counter *counter);
-
-/* Cuts the ranges where inlining changes, and deals ranges and branches out to their contexts. */
-void line_contexts_sort(struct line_contexts *contexts, struct context_finder *finder,
-			const struct source_map *source, const struct counts *counts);
-/* Fills in their counts, as CSProfileGenerator::generateLineNumBasedProfile() does. */
-void line_contexts_count(const struct line_contexts *contexts, struct sample_tree *tree,
-			 const struct program *program, const struct source_map *source);
-void line_contexts_release(struct line_contexts *contexts);

@@ -8,8 +8,7 @@ enum {
 	ENTRY_PROBE = 1
 };
 
-/* The touched functions and their symbols, by GUID. Namesakes follow each other in address order.
- */
+/* The touched functions and their symbols, by GUID. Namesakes are in address order. */
 struct starts {
 	struct map functions;
 	ARRAY(struct sort_key) symbols;
@@ -283,11 +282,11 @@ static void count_range(struct context_walk *walk, const struct pair *range)
 			continue;
 		set_callers(walk, probe);
 
-		size_t known = walk->finder->nodes.count;
+		size_t known = walk->finder->found.count;
 		struct function_samples *node =
 			context_finder_node(walk->finder, instance_of(index, probe));
 
-		if (walk->finder->nodes.count > known)
+		if (walk->finder->found.count > known)
 			add_zero_probes(node, &index->table, probe->body);
 		count_block(node, instance_of(index, probe), probe, range->count);
 	}

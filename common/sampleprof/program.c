@@ -43,6 +43,7 @@ void program_release(struct program *program)
 {
 	source_functions_release(&program->functions);
 	ARRAY_RELEASE(program->parts);
+	ARRAY_RELEASE(program->wanted);
 	map_release(&program->stems);
 }
 
@@ -76,45 +77,37 @@ static uint64_t stem_hash(const char *name)
 	return hash_bytes(stem.at, span_length(stem));
 }
 
-enum role {
-	ROLE_RANGE_START,
-	ROLE_BRANCH_END,
-	ROLE_CALLER,
-};
-
-static void each_address(struct program *program, const struct counts *counts,
-			 void (*visit)(struct program *program, uint64_t vaddr, enum role role))
+/* The units of the sampled code. A caller, a range or a branch may lie in any. */
+static void index_sampled_units(struct program *program, const struct sample_counter *whole)
 {
-	ARRAY_EACH(counter, counts->counters) {
-		ARRAY_EACH(call, counter->callers)
-			visit(program, *call, ROLE_CALLER);
-		ARRAY_EACH(range, counter->ranges)
-			visit(program, range->from, ROLE_RANGE_START);
-		ARRAY_EACH(branch, counter->branches) {
-			visit(program, branch->from, ROLE_BRANCH_END);
-			visit(program, branch->to, ROLE_BRANCH_END);
-		}
+	address_list *wanted = &program->wanted;
+	const struct function_part *part = NULL;
+
+	ARRAY_APPEND(*wanted, whole->callers);
+	ARRAY_EACH(range, whole->ranges)
+		*ARRAY_PUSH(*wanted) = range->from;
+	ARRAY_EACH(branch, whole->branches) {
+		*ARRAY_PUSH(*wanted) = branch->from;
+		*ARRAY_PUSH(*wanted) = branch->to;
+	}
+	debug_info_index(program->debug, wanted);
+	ARRAY_EACH(vaddr, *wanted) {
+		const struct function_part *last = part;
+
+		part = debug_info_part(program->debug, *vaddr);
+		if (part && part != last)
+			map_insert(&program->stems, stem_hash(part->name));
 	}
 }
 
-static void index_unit(struct program *program, uint64_t vaddr, enum role role)
+/* Static functions of one name are one function. Their symbols lead to units without samples. */
+static void index_namesakes(struct program *program)
 {
-	const struct function_part *part = debug_info_part(program->debug, vaddr);
-
-	(void)role;
-	if (part && part != program->last_indexed)
-		map_insert(&program->stems, stem_hash(part->name));
-	program->last_indexed = part;
-}
-
-/* Static functions of one name are one function. Their symbols lead to the units without samples.
- */
-static void index_units(struct program *program, const struct counts *counts)
-{
-	each_address(program, counts, index_unit);
+	program->wanted.count = 0;
 	ARRAY_EACH(symbol, program->symbols->list)
 		if (symbol->type == STT_FUNC && map_find(&program->stems, stem_hash(symbol->name)))
-			debug_info_part(program->debug, symbol->vaddr);
+			*ARRAY_PUSH(program->wanted) = symbol->vaddr;
+	debug_info_index(program->debug, &program->wanted);
 }
 
 static void add_part(struct program *program, uint64_t start, uint64_t end, struct span name)
@@ -195,28 +188,42 @@ static bool is_entry(const struct program *program, const struct func_range *par
 	return false;
 }
 
-static void mark_function(struct program *program, uint64_t vaddr, enum role role)
+static void mark_function(const struct program *program, uint64_t vaddr, bool ran)
 {
 	const struct func_range *part = program_part(program, vaddr);
 
-	if (!part)
-		return;
-	part->function->ran |= role == ROLE_RANGE_START;
+	if (part) {
+		part->function->touched = true;
+		part->function->ran |= ran;
+	}
+}
+
+static void mark_functions(const struct program *program, const struct sample_counter *whole)
+{
 	/* A caller's line is in DWARF, but its probe has to be decoded with the rest. */
-	part->function->touched |= role != ROLE_CALLER || program->dialect == DIALECT_PROBES;
+	if (program->dialect == DIALECT_PROBES)
+		ARRAY_EACH(call, whole->callers)
+			mark_function(program, *call, false);
+	ARRAY_EACH(range, whole->ranges)
+		mark_function(program, range->from, true);
+	ARRAY_EACH(branch, whole->branches) {
+		mark_function(program, branch->from, false);
+		mark_function(program, branch->to, false);
+	}
 }
 
 void program_find_parts(struct program *program, const struct counts *counts)
 {
 	program_open_dwarf(program);
 	if (program->debug) {
-		index_units(program, counts);
+		index_sampled_units(program, counts_whole(counts));
+		index_namesakes(program);
 		debug_info_each_part(program->debug, add_dwarf_part, program);
 	}
 	ARRAY_SORT_BY(program->parts, start);
 	if (program->dialect == DIALECT_PROBES)
 		add_symbol_parts(program);
-	each_address(program, counts, mark_function);
+	mark_functions(program, counts_whole(counts));
 	ARRAY_EACH(part, program->parts)
 		if (part->function->touched && is_entry(program, part))
 			part->callee = source_functions_add(

@@ -15,8 +15,7 @@ enum dialect {
 struct func_range {
 	uint64_t start, end;
 	struct source_function *function;
-	const struct source_function
-		*callee; /* whom a branch to `start` calls; NULL for a cold part */
+	const struct source_function *callee; /* of a branch to `start`; NULL for a cold part */
 };
 
 /* It starts zeroed. */
@@ -29,8 +28,8 @@ struct program {
 	struct debug_info *debug; /* a binary with probes may do without */
 	struct source_functions functions;
 	ARRAY(struct func_range) parts;
-	const struct function_part *last_indexed;
-	struct map stems; /* hashes of the sampled functions' names, up to any dot */
+	address_list wanted; /* addresses whose units are to be indexed */
+	struct map stems;    /* hashes of the sampled functions' names, up to any dot */
 };
 
 /* The dialect of LLVM's that the binary was built for. */
@@ -43,8 +42,7 @@ void program_open_dwarf(struct program *program);
 void program_find_parts(struct program *program, const struct counts *counts);
 void program_release(struct program *program);
 
-/* Whether a function, or a part of one, starts there. It needs no counts, and one thread at a time.
- */
+/* Whether a function, or a part of one, starts there. One thread at a time may ask. */
 bool program_starts_function(const struct program *program, uint64_t vaddr);
 const struct func_range *program_part(const struct program *program, uint64_t vaddr);
 /* The function that a branch to `vaddr` calls, or NULL. */

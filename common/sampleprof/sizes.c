@@ -34,7 +34,7 @@ void sizes_measure(struct sample_tree *sizes, const struct program *program,
 	}
 	for (size_t i = 0; i < source->instances.count; i++)
 		if (bytes[i])
-			add_size(sizes, source->instances.items[i],
+			add_size(sizes, &source->instances.items[i],
 				 program->dialect == DIALECT_PROBES, bytes[i]);
 	free(bytes);
 	/* Probes outlive the code that was optimised away, so they show what costs nothing. */

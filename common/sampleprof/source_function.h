@@ -33,8 +33,7 @@ struct span gcc_name_of_symbol(const char *symbol);
 /* The name of the function that a symbol is a piece or a clone of. */
 struct span name_of_owner(const char *symbol);
 
-/* LLVM's LineLocation: a line counted from the function's first, or a probe; and a discriminator.
- */
+/* LLVM's LineLocation: a probe, or a line from the function's first; and a discriminator. */
 static inline uint64_t location_make(uint32_t line, uint32_t discriminator)
 {
 	return (uint64_t)line << 32 | discriminator;

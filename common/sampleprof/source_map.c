@@ -1,11 +1,13 @@
 #include "sampleprof/source_map.h"
 
+#include "base/parallel.h"
 #include "base/search.h"
 #include "profile/record.h"
 #include "sampleprof/discriminator.h"
 
 enum {
-	LINE_MASK = 0xffff /* lines above the function's first, and line 0, wrap around */
+	LINE_MASK = 0xffff, /* lines above the function's first, and line 0, wrap around */
+	STEPS_PER_TASK = 1 << 14,
 };
 
 /* GCC counts a lambda's lines from its brackets, though its DWARF says so only of the class. */
@@ -32,13 +34,30 @@ static void set_site(struct inline_instance *instance, enum dialect dialect)
 		location_make(offset, discriminator_unpack(raw, dialect, scope->producer).base);
 }
 
+/* A kernel has ten instances to a name, and the name's address is quicker to look up. */
+static const struct source_function *
+function_named(struct source_map *source, struct program *program, const char *name, bool *is_split)
+{
+	uint64_t *known = map_insert(&source->function_by_name, (uintptr_t)name);
+
+	if (!*known) {
+		struct span whole = name_before_splitting(name);
+		uint64_t number = source_functions_add(&program->functions, whole)->number;
+
+		*known = 2 * (number + 1) + (*whole.end != '\0');
+	}
+	*is_split = *known % 2;
+	return program->functions.list.items[*known / 2 - 1];
+}
+
+/* NULL for a nameless scope, and for all that it inlined. */
 static const struct inline_instance *instance_of(struct source_map *source, struct program *program,
 						 const struct scope *scope, uint64_t vaddr)
 {
-	const uint64_t *known = map_find(&source->instance_by_scope, (uintptr_t)scope);
+	const struct inline_instance **known = &source->by_scope[debug_info_scope_number(scope)];
 
-	if (known)
-		return source->instances.items[*known];
+	if (*known)
+		return *known;
 
 	const struct inline_instance *caller =
 		scope->caller ? instance_of(source, program, scope->caller, vaddr) : NULL;
@@ -46,62 +65,78 @@ static const struct inline_instance *instance_of(struct source_map *source, stru
 	if (!scope->name || (scope->caller && !caller))
 		return NULL;
 
-	bool by_symbol = !caller && program->dialect == DIALECT_GCC;
+	bool by_symbol = !caller && program->dialect == DIALECT_GCC, is_split = false;
 	const struct func_range *part = by_symbol ? program_part(program, vaddr) : NULL;
-	struct span name = name_before_splitting(scope->name);
-	struct inline_instance *instance = xmalloc(sizeof(*instance));
-
-	*instance = (struct inline_instance){
+	struct inline_instance instance = {
 		.caller = caller,
 		.scope = scope,
 		.first_line = first_line_of(program, scope),
-		.function = part ? part->function : source_functions_add(&program->functions, name),
-		.site_is_lost = caller && *name.end,
+		.function = part ? part->function
+				 : function_named(source, program, scope->name, &is_split),
 		.number = source->instances.count};
-	if (caller && !instance->site_is_lost)
-		set_site(instance, program->dialect);
-	*map_insert(&source->instance_by_scope, (uintptr_t)scope) = instance->number;
+
+	instance.site_is_lost = caller && is_split;
+	if (caller && !is_split)
+		set_site(&instance, program->dialect);
 	*ARRAY_PUSH(source->instances) = instance;
-	return instance;
+	return *known = &source->instances.items[instance.number];
 }
 
-/* As in llvm-profgen, two functions that were inlined at one site are not told apart. */
-static bool have_same_callers(const struct inline_instance *a, const struct inline_instance *b)
+static void find_instances(struct source_map *source, struct program *program)
 {
-	for (; a != b && a->caller && b->caller; a = a->caller, b = b->caller)
-		if (a->raw_site != b->raw_site || a->caller->function != b->caller->function)
-			return false;
-	return a == b || (!a->caller && !b->caller);
+	const struct source_place *places = source->places.items;
+
+	debug_info_locate(program->debug, &source->vaddrs, source->places.items);
+
+	size_t most = debug_info_scope_count(program->debug);
+
+	source->by_scope = xcalloc(most, sizeof(const struct inline_instance *));
+	ARRAY_RESERVE(source->instances, most); /* they point at each other */
+	for (size_t i = 0; i < source->vaddrs.count; i++)
+		if (places[i].scope && (!i || places[i].scope != places[i - 1].scope))
+			instance_of(source, program, places[i].scope, source->vaddrs.items[i]);
 }
 
-static void add_step(struct source_map *source, struct program *program, uint64_t vaddr,
-		     uint8_t length)
+static void locate_step(struct source_instruction *step, const struct source_map *source,
+			struct source_place place, enum dialect dialect)
 {
-	const struct scope *scope = program->debug ? debug_info_scope(program->debug, vaddr) : NULL;
-	const struct inline_instance *previous =
-		source->steps.count ? source->steps.items[source->steps.count - 1].instance : NULL;
-	struct source_instruction step = {
-		.vaddr = vaddr,
-		.instance = scope ? instance_of(source, program, scope, vaddr) : NULL,
-		.length = length};
+	step->instance =
+		place.scope ? source->by_scope[debug_info_scope_number(place.scope)] : NULL;
+	if (!step->instance)
+		return;
 
-	if (step.instance) {
-		struct source_line line = {0};
+	uint32_t offset = line_offset(step->instance, place.line);
+	struct discriminator unpacked =
+		discriminator_unpack(place.discriminator, dialect, place.scope->producer);
 
-		debug_info_line(program->debug, vaddr, &line);
+	step->raw_location = location_make(offset, place.discriminator);
+	step->location = location_make(offset, unpacked.base);
+	step->duplication = unpacked.duplication;
+	step->copy = unpacked.copy;
+}
 
-		uint32_t offset = line_offset(step.instance, line.line);
-		struct discriminator unpacked =
-			discriminator_unpack(line.discriminator, program->dialect, scope->producer);
+struct filling {
+	struct source_map *source;
+	const struct program *program;
+};
 
-		step.raw_location = location_make(offset, line.discriminator);
-		step.location = location_make(offset, unpacked.base);
-		step.duplication = unpacked.duplication;
-		step.copy = unpacked.copy;
+static void fill_some(void *context, size_t task, unsigned thread)
+{
+	const struct filling *job = context;
+	const struct source_map *source = job->source;
+	size_t end = MIN((task + 1) * STEPS_PER_TASK, source->steps.count);
+
+	(void)thread;
+	for (size_t i = task * STEPS_PER_TASK; i < end; i++) {
+		struct source_instruction *step = &source->steps.items[i];
+		uint64_t vaddr = source->vaddrs.items[i];
+
+		*step = (struct source_instruction){
+			.vaddr = vaddr,
+			.length = (uint8_t)instruction_map_length(job->program->code, vaddr)};
+		if (job->program->debug)
+			locate_step(step, source, source->places.items[i], job->program->dialect);
 	}
-	step.starts_piece =
-		!step.instance || !previous || !have_same_callers(step.instance, previous);
-	*ARRAY_PUSH(source->steps) = step;
 }
 
 /* Nearly all lie in a touched function, which is listed whole. */
@@ -115,47 +150,60 @@ static void add_extent(struct source_map *source, const struct program *program,
 }
 
 static void find_extents(struct source_map *source, const struct program *program,
-			 const struct counts *counts)
+			 const struct sample_counter *whole)
 {
 	ARRAY_EACH(part, program->parts)
 		if (part->function->touched &&
 		    elf_bytes_at(program->file, part->start, part->end - part->start))
 			pairs_add(&source->extents, part->start, part->end - 1, 1);
-	ARRAY_EACH(counter, counts->counters) {
-		ARRAY_EACH(call, counter->callers)
-			add_extent(source, program, *call, *call);
-		ARRAY_EACH(range, counter->ranges)
-			add_extent(source, program, range->from, range->to);
-		ARRAY_EACH(branch, counter->branches)
-			add_extent(source, program, branch->from, branch->from);
-	}
+	ARRAY_EACH(call, whole->callers)
+		add_extent(source, program, *call, *call);
+	ARRAY_EACH(range, whole->ranges)
+		add_extent(source, program, range->from, range->to);
+	ARRAY_EACH(branch, whole->branches)
+		add_extent(source, program, branch->from, branch->from);
 	pairs_sum(&source->extents);
+}
+
+static void release_scaffolding(struct source_map *source)
+{
+	ARRAY_RELEASE(source->extents);
+	ARRAY_RELEASE(source->vaddrs);
+	ARRAY_RELEASE(source->places);
+	free(source->by_scope);
+	source->by_scope = NULL;
+	map_release(&source->function_by_name);
 }
 
 void source_map_build(struct source_map *source, struct program *program,
 		      const struct counts *counts)
 {
-	uint64_t at = 0;
+	uint64_t unlisted = 0;
 
-	find_extents(source, program, counts);
+	find_extents(source, program, counts_whole(counts));
 	ARRAY_EACH(extent, source->extents) {
-		for (at = MAX(at, extent->from); at <= extent->to; at++) {
-			unsigned length = instruction_map_length(program->code, at);
-
-			if (length)
-				add_step(source, program, at, (uint8_t)length);
-		}
+		instruction_map_list(program->code, MAX(unlisted, extent->from), extent->to,
+				     &source->vaddrs);
+		unlisted = MAX(unlisted, extent->to + 1);
 	}
+
+	size_t count = source->vaddrs.count;
+
+	ARRAY_RESERVE(source->places, count);
+	if (program->debug)
+		find_instances(source, program);
+	ARRAY_RESERVE(source->steps, count);
+	source->steps.count = count;
+	parallel_for((count + STEPS_PER_TASK - 1) / STEPS_PER_TASK, fill_some,
+		     &(struct filling){source, program});
+	release_scaffolding(source);
 }
 
 void source_map_release(struct source_map *source)
 {
-	ARRAY_EACH(instance, source->instances)
-		free(*instance);
 	ARRAY_RELEASE(source->instances);
 	ARRAY_RELEASE(source->steps);
-	ARRAY_RELEASE(source->extents);
-	map_release(&source->instance_by_scope);
+	release_scaffolding(source);
 }
 
 size_t source_map_index(const struct source_map *source, uint64_t vaddr)

@@ -9,15 +9,19 @@ struct source_instruction {
 	uint64_t location, raw_location;
 	uint16_t duplication, copy; /* as in struct discriminator */
 	uint8_t length;
-	bool starts_piece; /* it was inlined through other calls than the step before */
 };
 
 /* It starts zeroed. */
 struct source_map {
 	ARRAY(struct source_instruction) steps;
-	ARRAY(struct inline_instance *) instances; /* by number */
-	struct map instance_by_scope;
+	ARRAY(struct inline_instance) instances; /* by number */
+
+	/* These serve only while it is built. */
 	pair_list extents;
+	address_list vaddrs;			 /* of the steps */
+	ARRAY(struct source_place) places;	 /* of the steps */
+	const struct inline_instance **by_scope; /* by the number of the scope */
+	struct map function_by_name;		 /* from the address of a scope's name */
 };
 
 /* Lists the touched functions, and every other instruction that the counts name or run through. */

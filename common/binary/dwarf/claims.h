@@ -21,3 +21,14 @@ static inline bool claim_holds(const struct claim *claim, uint64_t vaddr)
 {
 	return claim && claim->start <= vaddr && vaddr < claim->end;
 }
+
+/* The same as claims_find(), but quick when `last`, which may be NULL, was found just before. */
+static inline const struct claim *claims_find_after(const claim_list *claims,
+						    const struct claim *last, uint64_t vaddr)
+{
+	if (claim_holds(last, vaddr))
+		return last;
+	if (last && last + 1 < claims->items + claims->count && claim_holds(last + 1, vaddr))
+		return last + 1;
+	return claims_find(claims, vaddr);
+}

@@ -1,6 +1,7 @@
 #include "binary/dwarf/debug_info.h"
 
 #include "base/parallel.h"
+#include "base/sort.h"
 #include "binary/dwarf/companions.h"
 #include "binary/dwarf/ranges.h"
 
@@ -13,6 +14,7 @@ struct unit {
 	bool has_lines, has_scopes;
 	struct line_table lines;
 	struct scopes scopes;
+	size_t first_scope; /* the number of that one */
 };
 
 struct debug_info {
@@ -24,6 +26,7 @@ struct debug_info {
 	uint64_t lowest_code; /* what starts below it was discarded by the linker */
 	ARRAY(struct unit) units;
 	claim_list unit_claims;
+	_Atomic size_t scope_count;
 	struct map class_lines;
 };
 
@@ -58,10 +61,11 @@ static void find_full_unit(struct debug_info *info, struct unit *unit)
 								 : unit->dwarf;
 }
 
-static void index_scopes(const struct debug_info *info, struct unit *unit)
+static void index_scopes(struct debug_info *info, struct unit *unit)
 {
 	scopes_release(&unit->scopes); /* an earlier try may have died */
 	scopes_read(&unit->scopes, unit->full, info->lowest_code);
+	unit->first_scope = atomic_fetch_add(&info->scope_count, unit->scopes.list.count);
 	unit->has_scopes = true;
 }
 
@@ -128,51 +132,108 @@ static struct unit *unit_with_lines(struct debug_info *info, uint64_t vaddr)
 	return unit;
 }
 
-struct indexing {
-	struct debug_info *info;
-	const address_list *vaddrs;
-	bool *is_wanted; /* by unit */
+/* Addresses that follow each other in a list, and lie in one unit. */
+struct run {
+	uint64_t unit;
+	size_t first, end;
 };
 
-static void index_if_wanted(void *context, size_t index, unsigned thread)
-{
-	const struct indexing *indexing = context;
+/* Work on many addresses. Each unit is left to one thread. */
+struct survey {
+	struct debug_info *info;
+	const address_list *vaddrs;
+	struct source_place *places; /* or NULL */
+	ARRAY(struct run) runs;	     /* by unit */
+	struct line_table *tables;   /* by thread */
+	unsigned width;
+};
 
-	(void)thread;
-	if (indexing->is_wanted[index])
-		index_scopes(indexing->info, &indexing->info->units.items[index]);
-}
-
-static void index_wanted(void *context)
+static void locate_run(const struct survey *survey, const struct unit *unit,
+		       const struct line_table *lines, const struct run *run)
 {
-	const struct indexing *indexing = context;
-	struct debug_info *info = indexing->info;
 	const struct claim *claim = NULL;
+	struct line_search search = {0};
 
-	ARRAY_EACH(vaddr, *indexing->vaddrs) {
-		if (claim_holds(claim, *vaddr) ||
-		    !(claim = claims_find(&info->unit_claims, *vaddr)))
-			continue;
+	for (size_t i = run->first; i < run->end; i++) {
+		uint64_t vaddr = survey->vaddrs->items[i];
 
-		struct unit *unit = &info->units.items[claim->owner];
+		claim = claims_find_after(&unit->scopes.claims, claim, vaddr);
 
-		find_full_unit(info, unit);
-		indexing->is_wanted[claim->owner] = !unit->has_scopes;
+		const struct line_row *row = line_table_find_next(lines, &search, vaddr);
+
+		survey->places[i] = (struct source_place){
+			.scope = claim ? &unit->scopes.list.items[claim->owner] : NULL,
+			.line = row ? row->line : 0,
+			.discriminator = row ? row->discriminator : 0};
 	}
-	parallel_for(info->units.count, index_if_wanted, context);
 }
 
-static void release_indexing(void *context)
+/* Line tables are not kept: those of a kernel would take 200 MB. */
+static void survey_unit(void *context, size_t index, unsigned thread)
 {
-	free(((struct indexing *)context)->is_wanted);
+	const struct survey *survey = context;
+	struct unit *unit = &survey->info->units.items[index];
+	struct line_table *lines = &survey->tables[thread];
+
+	if (!ARRAY_FIND(survey->runs, unit, index))
+		return;
+	if (!unit->has_scopes)
+		index_scopes(survey->info, unit);
+	if (!survey->places)
+		return;
+	line_table_empty(lines);
+	if (unit->scopes.list.count)
+		read_lines(survey->info, unit, lines);
+	ARRAY_EACH_EQUAL(run, survey->runs, unit, index)
+		locate_run(survey, unit, lines, run);
+}
+
+static void survey_units(void *context)
+{
+	struct survey *survey = context;
+	struct debug_info *info = survey->info;
+	const address_list *vaddrs = survey->vaddrs;
+
+	for (size_t first = 0, end; first < vaddrs->count; first = end) {
+		const struct claim *claim = claims_find(&info->unit_claims, vaddrs->items[first]);
+
+		for (end = first + 1;
+		     end < vaddrs->count && claim_holds(claim, vaddrs->items[end]);)
+			end++;
+		if (claim) {
+			find_full_unit(info, &info->units.items[claim->owner]);
+			*ARRAY_PUSH(survey->runs) = (struct run){claim->owner, first, end};
+		} else if (survey->places) {
+			survey->places[first] = (struct source_place){0};
+		}
+	}
+	ARRAY_SORT_BY(survey->runs, unit);
+	parallel_for_on(survey->width, info->units.count, survey_unit, survey);
+}
+
+static void release_survey(void *context)
+{
+	struct survey *survey = context;
+
+	for (unsigned i = 0; i < survey->width; i++)
+		line_table_release(&survey->tables[i]);
+	free(survey->tables);
+	ARRAY_RELEASE(survey->runs);
+}
+
+void debug_info_locate(struct debug_info *info, const address_list *vaddrs,
+		       struct source_place *places)
+{
+	struct survey survey = {
+		.info = info, .vaddrs = vaddrs, .places = places, .width = parallel_width()};
+
+	survey.tables = xcalloc(survey.width, sizeof(*survey.tables));
+	with_clean_up(survey_units, release_survey, &survey);
 }
 
 void debug_info_index(struct debug_info *info, const address_list *vaddrs)
 {
-	with_clean_up(index_wanted, release_indexing,
-		      &(struct indexing){.info = info,
-					 .vaddrs = vaddrs,
-					 .is_wanted = xcalloc(info->units.count, sizeof(bool))});
+	debug_info_locate(info, vaddrs, NULL);
 }
 
 struct line_rows debug_info_rows(struct debug_info *info, uint64_t start, uint64_t end)
@@ -207,6 +268,18 @@ static struct unit *unit_of(const struct scope *scope)
 {
 	return (struct unit *)((const char *)scope->producer -
 			       offsetof(struct unit, scopes.producer));
+}
+
+size_t debug_info_scope_number(const struct scope *scope)
+{
+	const struct unit *unit = unit_of(scope);
+
+	return unit->first_scope + (size_t)(scope - unit->scopes.list.items);
+}
+
+size_t debug_info_scope_count(const struct debug_info *info)
+{
+	return info->scope_count;
 }
 
 struct source_line debug_info_call_site(struct debug_info *info, const struct scope *scope)

@@ -15,6 +15,12 @@ struct source_line {
 	uint32_t line, discriminator;
 };
 
+/* All that DWARF says of an address but its file. */
+struct source_place {
+	const struct scope *scope; /* the innermost, or NULL */
+	uint32_t line, discriminator;
+};
+
 /* Whether the file, or the debug file attached to it, has DWARF. */
 bool debug_info_present(const struct elf_file *file);
 /* This and every lookup die on DWARF that cannot be read, naming the cause and the cure. */
@@ -23,6 +29,9 @@ void debug_info_close(struct debug_info *info);
 
 /* Indexes the scopes at many addresses, side by side. */
 void debug_info_index(struct debug_info *info, const address_list *vaddrs);
+/* The same, and fills in a place for each. The addresses must rise. */
+void debug_info_locate(struct debug_info *info, const address_list *vaddrs,
+		       struct source_place *places);
 
 /* False if no line table covers the address. Needs no .dwo file. Line 0 means no one line. */
 bool debug_info_line(struct debug_info *info, uint64_t vaddr, struct source_line *line);
@@ -30,6 +39,9 @@ bool debug_info_line(struct debug_info *info, uint64_t vaddr, struct source_line
 struct line_rows debug_info_rows(struct debug_info *info, uint64_t start, uint64_t end);
 /* The innermost scope at an address, or NULL. */
 const struct scope *debug_info_scope(struct debug_info *info, uint64_t vaddr);
+/* Scopes are numbered from 0 without gaps, though not in any fixed order. */
+size_t debug_info_scope_number(const struct scope *scope);
+size_t debug_info_scope_count(const struct debug_info *info); /* so far */
 /* Where an inlined call stands in its caller's source. */
 struct source_line debug_info_call_site(struct debug_info *info, const struct scope *scope);
 /* The part of a named function that holds an address, or NULL. */

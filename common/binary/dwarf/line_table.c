@@ -246,15 +246,38 @@ const char *line_table_read(struct line_table *table, const struct line_sections
 	return in.failed ? "its program is cut short" : NULL;
 }
 
-const struct line_row *line_table_find(const struct line_table *table, uint64_t vaddr)
+static bool start_search(const struct line_table *table, struct line_search *search, uint64_t vaddr)
 {
 	const struct line_sequence *sequence = ARRAY_FLOOR(table->sequences, start, vaddr);
 
 	if (!sequence || vaddr >= sequence->end)
-		return NULL;
-	const struct line_row *rows = table->rows.items + sequence->first_row;
+		return false;
 
-	return rows + count_below(&rows->vaddr, sequence->row_count, sizeof(*rows), vaddr + 1) - 1;
+	const struct line_row *rows = table->rows.items + sequence->first_row;
+	bool is_last = sequence + 1 == table->sequences.items + table->sequences.count;
+
+	search->rest.first =
+		rows + count_below(&rows->vaddr, sequence->row_count, sizeof(*rows), vaddr + 1) - 1;
+	search->rest.past = rows + sequence->row_count;
+	search->end = is_last ? sequence->end : MIN(sequence->end, sequence[1].start);
+	return true;
+}
+
+const struct line_row *line_table_find_next(const struct line_table *table,
+					    struct line_search *search, uint64_t vaddr)
+{
+	struct line_rows *rest = &search->rest;
+
+	if (vaddr >= search->end && !start_search(table, search, vaddr))
+		return NULL;
+	while (rest->first + 1 < rest->past && rest->first[1].vaddr <= vaddr)
+		rest->first++;
+	return rest->first;
+}
+
+const struct line_row *line_table_find(const struct line_table *table, uint64_t vaddr)
+{
+	return line_table_find_next(table, &(struct line_search){0}, vaddr);
 }
 
 struct line_rows line_table_rows(const struct line_table *table, uint64_t start, uint64_t end)
@@ -301,10 +324,16 @@ const char *line_table_path(struct line_table *table, uint32_t file, const char 
 	return entry->path;
 }
 
-void line_table_release(struct line_table *table)
+void line_table_empty(struct line_table *table)
 {
 	ARRAY_EACH(file, table->files)
 		free(file->path);
+	table->rows.count = table->sequences.count = table->folders.count = table->files.count = 0;
+}
+
+void line_table_release(struct line_table *table)
+{
+	line_table_empty(table);
 	ARRAY_RELEASE(table->rows);
 	ARRAY_RELEASE(table->sequences);
 	ARRAY_RELEASE(table->folders);

@@ -42,13 +42,24 @@ struct line_table {
 	ARRAY(struct line_file) folders, files;
 };
 
+/* Where the last of a series of lookups ended. */
+struct line_search {
+	struct line_rows rest; /* of its sequence */
+	uint64_t end;	       /* up to which no other sequence can take over */
+};
+
 /* Reads the table at `offset`. Returns NULL or what is wrong with it; release it either way. */
 const char *line_table_read(struct line_table *table, const struct line_sections *sections,
 			    uint64_t offset);
 /* The row in force at an address, or NULL. Of several rows at one address, the last counts. */
 const struct line_row *line_table_find(const struct line_table *table, uint64_t vaddr);
+/* The same for addresses that rise. The search starts zeroed. */
+const struct line_row *line_table_find_next(const struct line_table *table,
+					    struct line_search *search, uint64_t vaddr);
 /* All that are in force in a stretch of code that is not empty, as far as its sequence goes. */
 struct line_rows line_table_rows(const struct line_table *table, uint64_t start, uint64_t end);
 /* A row's file, or NULL. `build_folder` completes relative paths, and may be NULL. */
 const char *line_table_path(struct line_table *table, uint32_t file, const char *build_folder);
+/* Makes it ready to read another, with the memory that it has. */
+void line_table_empty(struct line_table *table);
 void line_table_release(struct line_table *table);

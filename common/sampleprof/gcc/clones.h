@@ -26,7 +26,7 @@ void clones_release(struct clones *clones);
 static inline const struct inline_instance *clones_instance(const struct clones *clones,
 							    const struct function_samples *node)
 {
-	return clones->source->instances.items[node->site];
+	return &clones->source->instances.items[node->site];
 }
 
 /* A hash that the instances of one function in the source share, inlined or not. */

@@ -1,0 +1,34 @@
+/* Sample profiles with contexts whose locations are source lines. */
+#pragma once
+
+#include "base/sort.h"
+#include "sampleprof/calls.h"
+#include "sampleprof/source_map.h"
+
+/* A branch, or as much of a range as is in one context. */
+struct context_piece {
+	uint64_t from, to, count;
+	bool is_branch;
+};
+
+/* It starts zeroed. */
+struct line_contexts {
+	struct sample_tree *tree;
+	const struct source_map *source;
+	ARRAY(struct context_piece) pieces;
+	ARRAY(struct sort_key) order; /* the pieces by node, and then by address */
+	ARRAY(bool) starts_piece; /* by step: it was inlined through other calls than the last */
+};
+
+/* Fills in the finder's tree, as CSProfileGenerator::generateLineNumBasedProfile() does. */
+void line_contexts_build(struct line_contexts *contexts, struct context_finder *finder,
+			 const struct program *program, const struct source_map *source,
+			 const struct counts *counts);
+void line_contexts_release(struct line_contexts *contexts);
+
+/*
+ * Returns the next context, and replaces what `counter` holds with what ran there. `next` starts
+ * at 0, and ends at the number of pieces. The root stands for code with no DWARF, and for outside.
+ */
+struct function_samples *line_contexts_take(const struct line_contexts *contexts, size_t *next,
+					    struct sample_counter *counter);
