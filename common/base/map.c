@@ -37,6 +37,7 @@ static void grow(struct map *map)
 
 	map->capacity = MAX(16, 2 * old.capacity);
 	map->slots = xcalloc(map->capacity, sizeof(*map->slots));
+	memory_prefer_huge(map->slots, map->capacity * sizeof(*map->slots));
 	for (size_t i = 0; i < old.capacity; i++)
 		if (old.slots[i].used)
 			*probe(map, old.slots[i].key) = old.slots[i];
