@@ -6,6 +6,7 @@
 #include <gelf.h>
 #include <pthread.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/io/descriptor.h"
@@ -179,6 +180,29 @@ void elf_file_open_bytes(struct elf_file *file, const char *name, struct buffer 
 	read_headers(file);
 }
 
+/* Once libelf is told not to read, it can give the bytes only if it has mapped them. */
+static void map_or_read(struct elf_file *file, int fd)
+{
+	file->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+	file->is_mapped =
+		file->elf && !elf_cntl(file->elf, ELF_C_FDDONE) && elf_rawfile(file->elf, NULL);
+	if (file->is_mapped)
+		return;
+	elf_end(file->elf);
+	file->elf = elf_begin(fd, ELF_C_READ, NULL);
+	if (file->elf)
+		elf_cntl(file->elf, ELF_C_FDREAD);
+}
+
+void elf_file_evict(const struct elf_file *file, struct span bytes)
+{
+	size_t offset = (uintptr_t)bytes.at - (uintptr_t)file->image.at,
+	       before = offset % (size_t)sysconf(_SC_PAGESIZE);
+
+	if (file->is_mapped && holds(file->image, offset, span_length(bytes)))
+		madvise((char *)bytes.at - before, before + span_length(bytes), MADV_DONTNEED);
+}
+
 void elf_file_open(struct elf_file *file, const char *path)
 {
 	start_file(file, path);
@@ -191,9 +215,7 @@ void elf_file_open(struct elf_file *file, const char *path)
 		destination_refuse(printable(path));
 	errno = 0;
 	if (S_ISREG(file->status.st_mode))
-		file->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
-	if (file->elf)
-		elf_cntl(file->elf, ELF_C_FDREAD);
+		map_or_read(file, fd);
 	int libelf_errno = errno;
 
 	close(fd);

@@ -70,6 +70,7 @@ struct elf_file {
 	struct span loadable; /* what the segments lie in: `image`, or else `linked` */
 	char *linked;	      /* a relocatable file as it is loaded */
 	char *own_image;      /* `image`, if that is in no file */
+	bool is_mapped;
 	struct stat status;
 	uint16_t type, machine;
 	bool is_dynamic; /* it has a PT_DYNAMIC */
@@ -86,6 +87,8 @@ void elf_file_open(struct elf_file *file, const char *path);
 void elf_file_open_bytes(struct elf_file *file, const char *name, struct buffer *bytes);
 /* Sets `debug`; dies if the two files have different build ids. */
 void elf_file_attach_debug(struct elf_file *file, const char *path);
+/* Gives back the memory under some of its bytes, if they can be read from the file again. */
+void elf_file_evict(const struct elf_file *file, struct span bytes);
 void elf_file_release(struct elf_file *file);
 /*
  * After libelf or libdw has failed: dies as the machine's failure if it was one. Their error
