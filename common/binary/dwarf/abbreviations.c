@@ -35,6 +35,8 @@ static enum die_attribute attribute_of(uint64_t name)
 		return DIE_DWO_NAME;
 	case DW_AT_high_pc:
 		return DIE_HIGH_PC;
+	case DW_AT_language:
+		return DIE_LANGUAGE;
 	case DW_AT_linkage_name:
 	case DW_AT_MIPS_linkage_name:
 		return DIE_LINKAGE_NAME;
@@ -50,6 +52,8 @@ static enum die_attribute attribute_of(uint64_t name)
 		return DIE_RANGES_BASE;
 	case DW_AT_rnglists_base:
 		return DIE_RNGLISTS_BASE;
+	case DW_AT_sibling:
+		return DIE_SIBLING;
 	case DW_AT_specification:
 		return DIE_SPECIFICATION;
 	case DW_AT_stmt_list:
@@ -61,36 +65,39 @@ static enum die_attribute attribute_of(uint64_t name)
 	}
 }
 
-struct field {
-	uint64_t name, form;
-	int64_t constant; /* with DW_FORM_implicit_const, the value is here and not in the DIE */
-};
-
-/* False after the last. */
-static inline bool take_field(struct cursor *in, struct field *field)
+static struct abbreviation take_abbreviation(struct abbreviations *table, struct cursor *in,
+					     uint64_t code)
 {
-	field->name = cursor_uleb128(in);
-	field->form = cursor_uleb128(in);
-	field->constant = field->form == DW_FORM_implicit_const ? cursor_sleb128(in) : 0;
-	return field->name || field->form;
-}
-
-static struct abbreviation take_abbreviation(struct cursor *in, uint64_t code,
-					     struct encoding encoding)
-{
-	struct abbreviation abbreviation = {.code = code, .tag = (uint16_t)cursor_uleb128(in)};
+	struct abbreviation abbreviation = {.code = code,
+					    .first_field = (uint32_t)table->fields.count,
+					    .tag = (uint16_t)cursor_uleb128(in)};
 
 	abbreviation.has_children = cursor_unsigned(in, 1);
-	abbreviation.fields = in->rest.at;
-	for (struct field field; take_field(in, &field);) {
-		int size = form_size(field.form, encoding);
+	for (;;) {
+		uint64_t name = cursor_uleb128(in), form = cursor_uleb128(in);
 
-		abbreviation.attributes |= 1U << attribute_of(field.name);
-		if (size == SIZE_VARIES || abbreviation.size == SIZE_VARIES ||
-		    __builtin_add_overflow(abbreviation.size, size, &abbreviation.size))
+		if (!name && !form)
+			return abbreviation;
+
+		struct die_field field = {
+			.constant = form == DW_FORM_implicit_const ? cursor_sleb128(in) : 0,
+			.gap = abbreviation.gap,
+			.form = (uint16_t)form,
+			.attribute = (uint8_t)attribute_of(name),
+			.size = (int8_t)form_size(form, table->encoding)};
+
+		if (field.size == SIZE_VARIES || abbreviation.size == SIZE_VARIES ||
+		    __builtin_add_overflow(abbreviation.size, field.size, &abbreviation.size))
 			abbreviation.size = SIZE_VARIES;
+		if (field.attribute == DIE_OTHER && field.size != SIZE_VARIES) {
+			abbreviation.gap += (uint32_t)field.size;
+			continue;
+		}
+		*ARRAY_PUSH(table->fields) = field;
+		abbreviation.field_count++;
+		abbreviation.gap = 0;
+		abbreviation.attributes |= 1U << field.attribute;
 	}
-	return abbreviation;
 }
 
 void abbreviations_read(struct abbreviations *table, struct span section, uint64_t offset,
@@ -99,9 +106,9 @@ void abbreviations_read(struct abbreviations *table, struct span section, uint64
 	struct cursor in = cursor_from(section, offset);
 	bool is_sorted = true;
 
-	*table = (struct abbreviations){.encoding = encoding, .end = section.end};
+	*table = (struct abbreviations){.encoding = encoding};
 	for (uint64_t code; (code = cursor_uleb128(&in));) {
-		struct abbreviation abbreviation = take_abbreviation(&in, code, encoding);
+		struct abbreviation abbreviation = take_abbreviation(table, &in, code);
 
 		if (in.failed)
 			break;
@@ -115,18 +122,24 @@ void abbreviations_read(struct abbreviations *table, struct span section, uint64
 void abbreviations_release(struct abbreviations *table)
 {
 	ARRAY_RELEASE(table->list);
+	ARRAY_RELEASE(table->fields);
 }
 
 void abbreviations_take_values(const struct abbreviations *table,
 			       const struct abbreviation *abbreviation, struct cursor *in,
 			       struct form_value values[DIE_ATTRIBUTES])
 {
-	struct cursor fields = {.rest = {abbreviation->fields, table->end}};
+	for (uint32_t i = 0; i < abbreviation->field_count; i++) {
+		const struct die_field *field = &table->fields.items[abbreviation->first_field + i];
 
-	for (struct field field; take_field(&fields, &field);) {
-		struct form_value *value = &values[attribute_of(field.name)];
-
-		*value = form_read(in, field.form, table->encoding);
-		value->number += (uint64_t)field.constant;
+		cursor_take(in, field->gap);
+		if (field->size == SIZE_VARIES)
+			values[field->attribute] = form_read(in, field->form, table->encoding);
+		else
+			values[field->attribute] = (struct form_value){
+				.form = field->form,
+				.number = take_fixed(in, (unsigned)field->size) +
+					  (uint64_t)field->constant};
 	}
+	cursor_take(in, abbreviation->gap);
 }

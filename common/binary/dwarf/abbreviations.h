@@ -18,6 +18,7 @@ enum die_attribute {
 	DIE_DWO_ID,
 	DIE_DWO_NAME,
 	DIE_HIGH_PC,
+	DIE_LANGUAGE,
 	DIE_LINKAGE_NAME,
 	DIE_LOW_PC,
 	DIE_NAME,
@@ -25,26 +26,37 @@ enum die_attribute {
 	DIE_RANGES,
 	DIE_RANGES_BASE,
 	DIE_RNGLISTS_BASE,
+	DIE_SIBLING,
 	DIE_SPECIFICATION,
 	DIE_STMT_LIST,
 	DIE_STR_OFFSETS_BASE,
 	DIE_ATTRIBUTES,
 };
 
+/* A value that has to be looked at: one that we use, or one whose size varies. */
+struct die_field {
+	int64_t constant; /* with DW_FORM_implicit_const, the value is here and not in the DIE */
+	uint32_t gap;	  /* the bytes of other values before it */
+	uint16_t form;
+	uint8_t attribute; /* enum die_attribute */
+	int8_t size;	   /* as form_size() */
+};
+
 struct abbreviation {
 	uint64_t code;
-	const char *fields;  /* its list of attributes and forms, known to be whole */
+	uint32_t first_field, field_count;
+	uint32_t gap;	     /* after the last field */
 	uint32_t attributes; /* a bit for each enum die_attribute */
 	int32_t size;	     /* of a DIE after its code, or SIZE_VARIES */
 	uint16_t tag;
 	bool has_children;
 };
 
-/* It starts zeroed, and points into the section. */
+/* It starts zeroed. */
 struct abbreviations {
 	ARRAY(struct abbreviation) list; /* by code */
+	ARRAY(struct die_field) fields;
 	struct encoding encoding;
-	const char *end; /* of the section */
 };
 
 /* Stops at any damage, which then shows in the DIEs whose codes are missing. */

@@ -229,6 +229,9 @@ void debug_info_locate(struct debug_info *info, const address_list *vaddrs,
 
 	survey.tables = xcalloc(survey.width, sizeof(*survey.tables));
 	with_clean_up(survey_units, release_survey, &survey);
+	/* Little more will be read of it, and it is 160 MB of a kernel. */
+	if (places)
+		elf_file_evict(info->file, info->sections.bytes[SECTION_INFO]);
 }
 
 void debug_info_index(struct debug_info *info, const address_list *vaddrs)

@@ -163,6 +163,32 @@ bool die_follow(const struct die *die, struct die *next)
 	return true;
 }
 
+static bool has_tag_in(const struct abbreviation *abbreviation, uint64_t tags)
+{
+	return abbreviation->tag < 64 && TAGS_OF(abbreviation->tag) & tags;
+}
+
+/* Types with no function inside. Their members are two thirds of a kernel's entries. */
+static uint64_t barren_tags(const struct dwarf_unit *unit)
+{
+	uint64_t records = TAGS_OF(DW_TAG_structure_type) | TAGS_OF(DW_TAG_union_type);
+
+	return unit->is_c ? records | TAGS_OF(DW_TAG_enumeration_type) |
+				    TAGS_OF(DW_TAG_subroutine_type)
+			  : 0;
+}
+
+/* Moves on to the entry after its children, if it says where that is. */
+static bool skip_children(const struct die *die, struct cursor *in)
+{
+	const struct dwarf_unit *unit = die->unit;
+	uint64_t here =
+		(uint64_t)(in->rest.at - unit->dwarf->bytes[SECTION_INFO].at) - unit->offset;
+
+	return die_has(die, DIE_SIBLING) && die->values[DIE_SIBLING].form == DW_FORM_ref4 &&
+	       bytes_skip(&in->rest, 1, die_number(die, DIE_SIBLING) - here);
+}
+
 /* Entries lie parents first, and a code of 0 ends a list of children. */
 void die_walk(const struct dwarf_unit *unit, uint64_t tags, die_visitor *visit, void *context,
 	      ptrdiff_t outer)
@@ -170,6 +196,7 @@ void die_walk(const struct dwarf_unit *unit, uint64_t tags, die_visitor *visit, 
 	struct cursor in = {.rest = unit->dies};
 	ptrdiff_t outers[NESTING_LIMIT];
 	struct die each = {.unit = unit};
+	uint64_t barren = barren_tags(unit);
 	size_t depth = 0;
 
 	do {
@@ -182,10 +209,11 @@ void die_walk(const struct dwarf_unit *unit, uint64_t tags, die_visitor *visit, 
 		}
 
 		const struct abbreviation *abbreviation = abbreviation_of(unit, code);
-		bool is_wanted = abbreviation->tag < 64 && TAGS_OF(abbreviation->tag) & tags;
+		bool is_wanted = has_tag_in(abbreviation, tags),
+		     is_barren = has_tag_in(abbreviation, barren);
 		ptrdiff_t inner = outer;
 
-		if (is_wanted || abbreviation->size == SIZE_VARIES ||
+		if (is_wanted || is_barren || abbreviation->size == SIZE_VARIES ||
 		    !bytes_skip(&in.rest, 1, (size_t)abbreviation->size)) {
 			each.at = at;
 			each.abbreviation = abbreviation;
@@ -193,7 +221,7 @@ void die_walk(const struct dwarf_unit *unit, uint64_t tags, die_visitor *visit, 
 		}
 		if (is_wanted)
 			inner = visit(context, &each, outer);
-		if (!abbreviation->has_children)
+		if (!abbreviation->has_children || (is_barren && skip_children(&each, &in)))
 			continue;
 		if (depth == NESTING_LIMIT)
 			die("%s: its DWARF nests over %d deep", printable(unit->dwarf->file->path),

@@ -49,14 +49,6 @@ int form_size(uint64_t form, struct encoding encoding)
 	}
 }
 
-static uint64_t take_fixed(struct cursor *in, unsigned size)
-{
-	if (size && size <= sizeof(uint64_t))
-		return cursor_unsigned(in, size);
-	cursor_take(in, size);
-	return 0;
-}
-
 struct form_value form_read(struct cursor *in, uint64_t form, struct encoding encoding)
 {
 	struct form_value value = {.form = form == DW_FORM_indirect ? cursor_uleb128(in) : form};

@@ -25,6 +25,19 @@ int form_size(uint64_t form, struct encoding encoding);
 /* An unknown form fails the cursor. Blocks are passed over. */
 struct form_value form_read(struct cursor *in, uint64_t form, struct encoding encoding);
 
+/* A number of `size` bytes, or 0 if that is over 8. A load and a mask save a call of memcpy. */
+static inline uint64_t take_fixed(struct cursor *in, unsigned size)
+{
+	if (!size || size > sizeof(uint64_t)) {
+		cursor_take(in, size);
+		return 0;
+	}
+	if (cursor_left(in) < sizeof(uint64_t))
+		return cursor_unsigned(in, size);
+	in->rest.at += size;
+	return word_at(in->rest.at - size) & UINT64_MAX >> (64 - 8 * size);
+}
+
 /* A section from `offset` on. It has failed if that is past the end. */
 static inline struct cursor cursor_from(struct span section, uint64_t offset)
 {

@@ -83,6 +83,10 @@ static void learn_from_root(struct dwarf_unit *unit)
 				     ? DW_UT_skeleton
 				     : DW_UT_split_compile;
 	}
+
+	uint64_t language = die_number(&root, DIE_LANGUAGE);
+
+	unit->is_c = language == DW_LANG_C89 || language == DW_LANG_C99 || language == DW_LANG_C11;
 	unit->addr_base = die_number(&root, DIE_ADDR_BASE);
 	unit->rnglists_base = base_of(&root, DIE_RNGLISTS_BASE, 8);
 	unit->str_offsets_base = base_of(&root, DIE_STR_OFFSETS_BASE, 4);

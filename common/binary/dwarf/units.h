@@ -12,7 +12,8 @@ struct dwarf_unit {
 	const struct abbreviations *abbreviations;
 	struct encoding encoding;
 	uint8_t type; /* DW_UT_compile and so on, even before DWARF 5 */
-	uint64_t id;  /* that a skeleton shares with its split unit */
+	bool is_c;
+	uint64_t id; /* that a skeleton shares with its split unit */
 	/* Where its parts of other sections start. */
 	uint64_t addr_base, rnglists_base, str_offsets_base;
 	uint64_t base_vaddr; /* that its ranges count from */
