@@ -9,6 +9,7 @@
 enum {
 	FIRST_BLOCK = 64, /* nodes */
 	FEW_CHILDREN = 16,
+	LOOKAHEAD = 16,
 };
 
 /* Opens a gap at `index`, and gives a pointer to it. */
@@ -44,17 +45,6 @@ void sample_tree_release(struct sample_tree *tree)
 	KEYED_RELEASE(tree->root.children);
 }
 
-static samples_list attached_nodes(const struct sample_tree *tree)
-{
-	const struct function_samples *node = &tree->root;
-	samples_list list = {0};
-
-	for (size_t next = 0; node; node = next < list.count ? list.items[next++] : NULL)
-		ARRAY_EACH(child, node->children)
-			*ARRAY_PUSH(list) = child->node;
-	return list;
-}
-
 void samples_sort_children(struct function_samples *node)
 {
 	struct sample_child *children = node->children.items;
@@ -83,8 +73,19 @@ void sample_tree_sort(struct sample_tree *tree)
 
 samples_list sample_tree_breadth_first(struct sample_tree *tree)
 {
-	sample_tree_sort(tree);
-	return attached_nodes(tree);
+	struct function_samples *node = &tree->root;
+	samples_list list = {0};
+
+	for (size_t next = 0; node; node = next < list.count ? list.items[next++] : NULL) {
+		if (next + LOOKAHEAD < list.count) {
+			__builtin_prefetch(list.items[next + LOOKAHEAD]);
+			__builtin_prefetch(list.items[next + LOOKAHEAD / 2]->children.items);
+		}
+		samples_sort_children(node);
+		ARRAY_EACH(child, node->children)
+			*ARRAY_PUSH(list) = child->node;
+	}
+	return list;
 }
 
 /* As FunctionSamples::getCallSiteHash(), which is all that LLVM tells two children apart by. */
@@ -106,6 +107,20 @@ static void attach(struct function_samples *parent, uint64_t site, struct functi
 	node->parent = parent;
 	node->site = site;
 	KEYED_ADD(parent->children, (struct sample_child){child_hash(site, node->function), node});
+}
+
+void sample_tree_adopt(struct sample_tree *tree, struct sample_tree *part)
+{
+	ARRAY_EACH(top, part->root.children)
+		attach(&tree->root, 0, top->node);
+	ARRAY_EACH(node, part->nodes) {
+		*ARRAY_PUSH(tree->nodes) = *node;
+		(*node)->number = (uint32_t)tree->nodes.count;
+	}
+	ARRAY_APPEND(tree->blocks, part->blocks);
+	tree->spare = 0;
+	part->nodes.count = part->blocks.count = 0;
+	sample_tree_release(part);
 }
 
 /* Nodes that are made together lie together, and each block is as large as all before it. */
@@ -340,9 +355,14 @@ static int compare_records(const void *left, const void *right)
 
 samples_list samples_in_order(const struct sample_tree *tree, bool nested)
 {
-	samples_list nodes = attached_nodes(tree);
+	const struct function_samples *node = &tree->root;
+	samples_list nodes = {0};
 
-	ARRAY_KEEP(node, nodes, (*node)->counted && (!nested || samples_is_top(*node)));
+	for (size_t next = 0; node;
+	     node = !nested && next < nodes.count ? nodes.items[next++] : NULL)
+		ARRAY_EACH(child, node->children)
+			*ARRAY_PUSH(nodes) = child->node;
+	ARRAY_KEEP(each, nodes, (*each)->counted);
 	ARRAY_SORT(nodes, compare_records);
 	return nodes;
 }

@@ -53,6 +53,8 @@ struct sample_tree {
 };
 
 void sample_tree_release(struct sample_tree *tree);
+/* Moves all the nodes of `part` to `tree`. The two must have no function at the top in common. */
+void sample_tree_adopt(struct sample_tree *tree, struct sample_tree *part);
 /* These put children in the order of LLVM's hash, which decides some ties among contexts. */
 void samples_sort_children(struct function_samples *node);
 void sample_tree_sort(struct sample_tree *tree);

@@ -188,5 +188,5 @@ void generator_count(struct generator *generator, const struct resolved_profile 
 		return;
 	if (generator->counts.has_contexts)
 		reshape_contexts(generator);
-	reshape_drop_ambiguous(&generator->tree, generator_nests(generator));
+	reshape_drop_ambiguous(&generator->tree, &program->functions, generator_nests(generator));
 }

@@ -53,19 +53,15 @@ static void expand_callers(const struct dealing *dealing, const struct sample_co
 	}
 }
 
-/* Adds the piece to the context of a step, and returns that. */
-static struct function_samples *deal(const struct dealing *dealing,
-				     const struct source_instruction *step,
-				     struct context_piece piece)
+/* Adds the piece to its context, and returns that. */
+static struct function_samples *deal(const struct dealing *dealing, struct context_piece piece)
 {
 	struct line_contexts *contexts = dealing->contexts;
+	const struct inline_instance *instance = piece.first ? piece.first->instance : NULL;
 	struct function_samples *node =
-		step && step->instance ? context_finder_node(dealing->finder, step->instance)
-				       : &contexts->tree->root;
-	uint64_t place = step ? (uint64_t)(step - contexts->source->steps.items) : 0;
+		instance ? context_finder_node(dealing->finder, instance) : &contexts->tree->root;
 
-	*ARRAY_PUSH(contexts->order) =
-		(struct sort_key){(uint64_t)node->number << 32 | place, contexts->pieces.count};
+	*ARRAY_PUSH(contexts->order) = (struct sort_key){node->number, contexts->pieces.count};
 	*ARRAY_PUSH(contexts->pieces) = piece;
 	return node;
 }
@@ -81,10 +77,9 @@ static void deal_range(const struct dealing *dealing, const struct pair *range)
 		for (end = first + 1; end < count && steps[end].vaddr <= range->to &&
 				      !dealing->contexts->starts_piece.items[end];)
 			end++;
-		deal(dealing, &steps[first],
-		     (struct context_piece){.from = steps[first].vaddr,
-					    .to = steps[end - 1].vaddr,
-					    .count = range->count});
+		deal(dealing, (struct context_piece){.pair = range,
+						     .first = &steps[first],
+						     .step_count = (uint32_t)(end - first)});
 	}
 }
 
@@ -93,14 +88,9 @@ static void deal_branch(const struct dealing *dealing, const struct pair *branch
 	const struct source_function *callee = program_callee(dealing->program, branch->to);
 	const struct source_instruction *call =
 		source_map_located(dealing->contexts->source, branch->from);
-	struct function_samples *node = deal(dealing, call,
-					     (struct context_piece){.from = branch->from,
-								    .to = branch->to,
-								    .count = branch->count,
-								    .is_branch = true});
+	struct function_samples *node = deal(
+		dealing, (struct context_piece){.pair = branch, .first = call, .callee = callee});
 
-	if (callee && call)
-		samples_add_target(node, call->location, callee, branch->count);
 	/* llvm-profgen files the head under the raw discriminator, away from the callee's lines. */
 	if (callee)
 		samples_add_head(dealing->contexts->tree, node, call ? call->raw_location : 0,
@@ -116,67 +106,84 @@ static void deal_counter(const struct dealing *dealing, const struct sample_coun
 		deal_branch(dealing, branch);
 }
 
-struct function_samples *line_contexts_take(const struct line_contexts *contexts, size_t *next,
-					    struct sample_counter *counter)
-{
-	const struct sort_key *order = contexts->order.items;
-	uint64_t node = order[*next].key >> 32;
-
-	counter->ranges.count = counter->branches.count = 0;
-	for (; *next < contexts->order.count && order[*next].key >> 32 == node; ++*next) {
-		const struct context_piece *piece = &contexts->pieces.items[order[*next].item];
-
-		pairs_append(piece->is_branch ? &counter->branches : &counter->ranges,
-			     &(struct pair){
-				     .from = piece->from, .to = piece->to, .count = piece->count});
-	}
-	return node ? contexts->tree->nodes.items[node - 1] : &contexts->tree->root;
-}
-
-static void count_step(void *context, const struct source_instruction *step, uint64_t count)
-{
-	struct function_samples *node = context;
-
-	samples_count_step(node, step, count);
-	node->total = count_add(node->total, count);
-}
-
-struct counting {
-	const struct line_contexts *contexts;
-	size_t next, end;
-	struct sample_counter counter;
+/* One context's stretch of `order`. */
+struct context {
+	struct function_samples *node;
+	const struct sort_key *first, *past;
 };
 
-static void count_pieces(void *context)
+static struct context take_context(const struct line_contexts *contexts, size_t *next)
 {
-	struct counting *job = context;
+	const struct sort_key *order = contexts->order.items, *first = &order[*next];
 
-	while (job->next < job->end) {
-		struct function_samples *node =
-			line_contexts_take(job->contexts, &job->next, &job->counter);
-
-		source_map_each_covered(job->contexts->source, &job->counter.ranges, count_step,
-					node);
-	}
+	while (*next < contexts->order.count && order[*next].key == first->key)
+		++*next;
+	return (struct context){.node = first->key ? contexts->tree->nodes.items[first->key - 1]
+						   : &contexts->tree->root,
+				.first = first,
+				.past = &order[*next]};
 }
 
-static void release_counting(void *context)
+const struct function_samples *line_contexts_take(const struct line_contexts *contexts,
+						  size_t *next, struct sample_counter *counter)
 {
-	sample_counter_release(&((struct counting *)context)->counter);
+	struct context context = take_context(contexts, next);
+
+	counter->ranges.count = counter->branches.count = 0;
+	for (const struct sort_key *key = context.first; key < context.past; key++) {
+		const struct context_piece *piece = &contexts->pieces.items[key->item];
+
+		if (piece->step_count)
+			pairs_add(&counter->ranges, piece->first->vaddr,
+				  piece->first[piece->step_count - 1].vaddr, piece->pair->count);
+		else
+			*ARRAY_PUSH(counter->branches) = *piece->pair;
+	}
+	return context.node;
+}
+
+/* A step counts once, with the sum of the pieces that cover it. */
+static void count_context(const struct line_contexts *contexts, struct context context,
+			  uint64_t *runs)
+{
+	const struct source_instruction *steps = contexts->source->steps.items;
+	struct function_samples *node = context.node;
+
+	for (const struct sort_key *key = context.first; key < context.past; key++) {
+		const struct context_piece *piece = &contexts->pieces.items[key->item];
+		uint64_t *run = &runs[piece->first - steps];
+
+		for (size_t i = 0; i < piece->step_count; i++)
+			run[i] = count_add(run[i], piece->pair->count);
+		if (piece->callee)
+			samples_add_target(node, piece->first->location, piece->callee,
+					   piece->pair->count);
+	}
+	for (const struct sort_key *key = context.first; key < context.past; key++) {
+		const struct context_piece *piece = &contexts->pieces.items[key->item];
+		uint64_t *run = &runs[piece->first - steps];
+
+		for (size_t i = 0; i < piece->step_count; run[i++] = 0) {
+			if (!run[i])
+				continue;
+			samples_count_step(node, &piece->first[i], run[i]);
+			node->total = count_add(node->total, run[i]);
+		}
+	}
 }
 
 /* The root has no lines, so the numbers start at 1. */
-static void count_some(void *context, size_t task, unsigned thread)
+static void count_some(void *job, size_t task, unsigned thread)
 {
-	const struct line_contexts *contexts = context;
-	uint64_t first = 1 + task * NODES_PER_TASK, end = first + NODES_PER_TASK;
+	const struct line_contexts *contexts = job;
+	uint64_t first = 1 + task * NODES_PER_TASK, **runs = &contexts->runs.items[thread];
+	size_t next = ARRAY_COUNT_BELOW(contexts->order, key, first),
+	       end = ARRAY_COUNT_BELOW(contexts->order, key, first + NODES_PER_TASK);
 
-	(void)thread;
-	with_clean_up(
-		count_pieces, release_counting,
-		&(struct counting){.contexts = contexts,
-				   .next = ARRAY_COUNT_BELOW(contexts->order, key, first << 32),
-				   .end = ARRAY_COUNT_BELOW(contexts->order, key, end << 32)});
+	if (!*runs)
+		*runs = xcalloc(contexts->source->steps.count, sizeof(**runs));
+	while (next < end)
+		count_context(contexts, take_context(contexts, &next), *runs);
 }
 
 /* As populateInferredFunctionSamples(): no branch enters inlined code, so its caller guesses. */
@@ -206,7 +213,10 @@ void line_contexts_build(struct line_contexts *contexts, struct context_finder *
 		if (*number)
 			deal_counter(&dealing, &counts->counters.items[*number - 1]);
 	sort_keys(contexts->order.items, contexts->order.count);
-	parallel_for((nodes->count + NODES_PER_TASK - 1) / NODES_PER_TASK, count_some, contexts);
+	for (unsigned width = parallel_width(); contexts->runs.count < width;)
+		*ARRAY_PUSH(contexts->runs) = NULL;
+	parallel_for_on((unsigned)contexts->runs.count,
+			(nodes->count + NODES_PER_TASK - 1) / NODES_PER_TASK, count_some, contexts);
 	for (size_t i = nodes->count; i--;) {
 		struct function_samples *node = nodes->items[i];
 
@@ -218,6 +228,9 @@ void line_contexts_build(struct line_contexts *contexts, struct context_finder *
 
 void line_contexts_release(struct line_contexts *contexts)
 {
+	ARRAY_EACH(runs, contexts->runs)
+		free(*runs);
+	ARRAY_RELEASE(contexts->runs);
 	ARRAY_RELEASE(contexts->pieces);
 	ARRAY_RELEASE(contexts->order);
 	ARRAY_RELEASE(contexts->starts_piece);

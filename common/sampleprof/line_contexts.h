@@ -7,8 +7,10 @@
 
 /* A branch, or as much of a range as is in one context. */
 struct context_piece {
-	uint64_t from, to, count;
-	bool is_branch;
+	const struct pair *pair;
+	const struct source_instruction *first; /* NULL for a branch from code with no DWARF */
+	const struct source_function *callee;
+	uint32_t step_count; /* 0 for a branch */
 };
 
 /* It starts zeroed. */
@@ -16,7 +18,8 @@ struct line_contexts {
 	struct sample_tree *tree;
 	const struct source_map *source;
 	ARRAY(struct context_piece) pieces;
-	ARRAY(struct sort_key) order; /* the pieces by node, and then by address */
+	ARRAY(struct sort_key) order; /* the pieces by the numbers of their nodes */
+	ARRAY(uint64_t *) runs;	      /* by thread and step; all 0 between two contexts */
 	ARRAY(bool) starts_piece; /* by step: it was inlined through other calls than the last */
 };
 
@@ -30,5 +33,5 @@ void line_contexts_release(struct line_contexts *contexts);
  * Returns the next context, and replaces what `counter` holds with what ran there. `next` starts
  * at 0, and ends at the number of pieces. The root stands for code with no DWARF, and for outside.
  */
-struct function_samples *line_contexts_take(const struct line_contexts *contexts, size_t *next,
-					    struct sample_counter *counter);
+const struct function_samples *line_contexts_take(const struct line_contexts *contexts,
+						  size_t *next, struct sample_counter *counter);

@@ -126,7 +126,7 @@ void preinline(struct sample_tree *tree, const struct source_functions *function
 	struct preinliner preinliner = {.tree = tree, .sizes = sizes, .thresholds = thresholds};
 	samples_list contexts = sample_tree_breadth_first(tree);
 	samples_list *by_function = xcalloc(functions->list.count, sizeof(*by_function));
-	source_function_list order = call_order(functions, &contexts, thresholds.cold);
+	source_function_list order = call_order(functions, &tree->nodes, thresholds.cold);
 
 	ARRAY_EACH(context, contexts)
 		if ((*context)->counted)

@@ -70,14 +70,25 @@ void reshape_nest(struct sample_tree *tree)
 	ARRAY_RELEASE(alone);
 }
 
-void reshape_drop_ambiguous(struct sample_tree *tree, bool nested)
+static bool is_ambiguous(const struct source_function *function)
 {
-	samples_list nodes = sample_tree_breadth_first(tree);
+	struct span name = span_of(function->name);
+
+	return span_starts(name, "__cxx_global_var_init") || span_starts(name, "__tls_init");
+}
+
+void reshape_drop_ambiguous(struct sample_tree *tree, const struct source_functions *functions,
+			    bool nested)
+{
+	bool has_any = false;
+
+	ARRAY_EACH(function, functions->list)
+		has_any |= is_ambiguous(*function);
+
+	samples_list nodes = has_any ? sample_tree_breadth_first(tree) : (samples_list){0};
 
 	ARRAY_EACH(node, nodes) {
-		struct span name = span_of((*node)->function->name);
-
-		if (!span_starts(name, "__cxx_global_var_init") && !span_starts(name, "__tls_init"))
+		if (!is_ambiguous((*node)->function))
 			continue;
 		if (nested)
 			samples_detach(*node);

@@ -17,7 +17,8 @@ void reshape_merge_cold(struct sample_tree *tree, uint64_t hot);
 /* As ProfileConverter::convertCSProfiles(): makes each context a part of its caller's. */
 void reshape_nest(struct sample_tree *tree);
 /* As filterAmbiguousProfile(): each unit has its own initialiser of globals, under one name. */
-void reshape_drop_ambiguous(struct sample_tree *tree, bool nested);
+void reshape_drop_ambiguous(struct sample_tree *tree, const struct source_functions *functions,
+			    bool nested);
 
 /* As llvm-profgen's CSPreInliner: marks the contexts worth inlining, and merges the others away. */
 void preinline(struct sample_tree *tree, const struct source_functions *functions,

@@ -219,35 +219,16 @@ const struct source_instruction *source_map_located(const struct source_map *sou
 }
 
 /* Ranges are short, so adding each to its steps beats a sweep over their ends. */
-void source_map_each_covered(const struct source_map *source, const pair_list *ranges,
-			     step_visitor *visit, void *context)
+void source_map_add_runs(const struct source_map *source, const pair_list *ranges, uint64_t *runs)
 {
-	ARRAY(uint64_t) sums = {0};
+	const struct source_instruction *steps = source->steps.items;
+	size_t first = 0;
 
-	for (size_t next = 0; next < ranges->count; sums.count = 0) {
-		const struct source_instruction *first =
-			&source->steps.items[source_map_index(source, ranges->items[next].from)];
-		const struct source_instruction *end = source->steps.items + source->steps.count,
-						*start = first;
-
-		do {
-			const struct pair *range = &ranges->items[next++];
-
-			while (start < end && start->vaddr < range->from)
-				start++;
-			for (const struct source_instruction *step = start;
-			     step < end && step->vaddr <= range->to; step++) {
-				size_t index = (size_t)(step - first);
-
-				while (index >= sums.count)
-					*ARRAY_PUSH(sums) = 0;
-				sums.items[index] = count_add(sums.items[index], range->count);
-			}
-		} while (next < ranges->count && sums.count &&
-			 ranges->items[next].from <= first[sums.count - 1].vaddr);
-		for (size_t i = 0; i < sums.count; i++)
-			if (first[i].instance)
-				visit(context, &first[i], sums.items[i]);
+	ARRAY_EACH(range, *ranges) {
+		while (first < source->steps.count && steps[first].vaddr < range->from)
+			first++;
+		for (size_t i = first; i < source->steps.count && steps[i].vaddr <= range->to; i++)
+			if (steps[i].instance)
+				runs[i] = count_add(runs[i], range->count);
 	}
-	ARRAY_RELEASE(sums);
 }

@@ -35,8 +35,5 @@ size_t source_map_index(const struct source_map *source, uint64_t vaddr);
 const struct source_instruction *source_map_located(const struct source_map *source,
 						    uint64_t vaddr);
 
-typedef void step_visitor(void *context, const struct source_instruction *step, uint64_t count);
-
-/* Visits each located step that the sorted ranges cover, with the sum of those that do. */
-void source_map_each_covered(const struct source_map *source, const pair_list *ranges,
-			     step_visitor *visit, void *context);
+/* Adds each of the sorted ranges to the located steps that it covers. `runs` is by step. */
+void source_map_add_runs(const struct source_map *source, const pair_list *ranges, uint64_t *runs);

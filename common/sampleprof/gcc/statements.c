@@ -320,13 +320,6 @@ static void count_part(struct census *census, const struct func_range *range)
 		add_marks(census, part, rows);
 }
 
-static void note_runs(void *context, step_pointer step, uint64_t count)
-{
-	struct census *census = context;
-
-	census->runs[index_of(census, step)] = count;
-}
-
 statement_list statements_count(const struct program *program, const struct source_map *source,
 				const struct sample_counter *counter)
 {
@@ -338,7 +331,7 @@ statement_list statements_count(const struct program *program, const struct sour
 		.rows = xcalloc(source->steps.count, sizeof(const struct line_row *)),
 	};
 
-	source_map_each_covered(source, &counter->ranges, note_runs, &census);
+	source_map_add_runs(source, &counter->ranges, census.runs);
 	ARRAY_EACH(branch, counter->branches) {
 		enum flow flow = instruction_map_flow(program->code, branch->from);
 
