@@ -19,7 +19,7 @@ struct reader {
 	struct known_key last_key;
 	struct buffer texts[2];
 	frame_list frames;
-	bool has_lines;
+	bool has_lines, has_contexts;
 };
 
 static inline struct span take_field(struct reader *reader, const char *what)
@@ -49,26 +49,22 @@ static inline uint64_t take_count(struct reader *reader, const char *what)
 	return column_decimal(take_field(reader, what), what);
 }
 
-/* Nearly every offset is " 0x" and eight digits. They are valid if writing them gives them back. */
+/* Nearly every offset is "0x" and eight digits. */
 static inline bool take_usual_offset(struct span *text, uint64_t *offset)
 {
 	enum {
-		PREFIX = 3,
+		PREFIX = 2,
 		DIGITS = 8
 	};
 
-	if (span_length(*text) < PREFIX + DIGITS || !span_starts(*text, " 0x"))
+	if (span_length(*text) < PREFIX + DIGITS || !span_starts(*text, "0x"))
 		return false;
 
 	struct span rest = {text->at + PREFIX + DIGITS, text->end};
 	uint64_t digits = word_at(text->at + PREFIX);
-	uint64_t sum = __builtin_bswap64((digits & 0x0f0f0f0f0f0f0f0f) +
-					 (digits >> 6 & 0x0101010101010101) * 9);
 
-	sum = (sum | sum >> 4) & 0x00ff00ff00ff00ff;
-	sum = (sum | sum >> 8) & 0x0000ffff0000ffff;
-	*offset = (uint32_t)(sum | sum >> 16);
-	if (hex_digits((uint32_t)*offset) != digits || !at_field_end(rest))
+	if (!hex_digits_parse(digits, offset) ||
+	    (!span_empty(rest) && hex_values[(uint8_t)*rest.at] < 16))
 		return false;
 	*text = rest;
 	return true;
@@ -76,10 +72,13 @@ static inline bool take_usual_offset(struct span *text, uint64_t *offset)
 
 static uint64_t take_offset(struct reader *reader)
 {
+	struct span rest = reader->rest;
 	uint64_t offset;
 
-	if (take_usual_offset(&reader->rest, &offset))
+	if (span_take(&rest, " ") && take_usual_offset(&rest, &offset) && at_field_end(rest)) {
+		reader->rest = rest;
 		return offset;
+	}
 	return column_hex(take_field(reader, "offset"), "offset");
 }
 
@@ -181,21 +180,30 @@ static void read_trace(struct reader *reader, struct record *trace)
 		    trace->to_module ? "backwards" : "nowhere");
 }
 
-/* 0x00001183,0x00001244 in a module, and -,- in none. */
-static void add_frames(struct reader *reader, uint32_t module, struct span word, const char *what)
+static inline bool take_frame(struct span *text, struct stack_frame *frame)
 {
-	struct span rest = word;
+	if (!frame->module)
+		return span_take(text, "-");
+	return take_usual_offset(text, &frame->offset) ||
+	       (span_take(text, "0x") && span_take_hex(text, &frame->offset));
+}
 
+/* 0x00001183,0x00001244 in a module, and -,- in none. */
+static void take_frames(struct reader *reader, uint32_t module, const char *what)
+{
+	struct span rest = reader->rest;
+	bool is_valid;
+
+	span_take_blanks(&rest);
 	do {
-		uint64_t offset = 0;
+		struct stack_frame frame = {.module = module};
 
-		if (module ? !span_take(&rest, "0x") || !span_take_hex(&rest, &offset)
-			   : !span_take(&rest, "-"))
-			die_of_column(what, word);
-		*ARRAY_PUSH(reader->frames) = (struct stack_frame){module, offset};
-	} while (span_take(&rest, ","));
-	if (!span_empty(rest))
-		die_of_column(what, word);
+		is_valid = take_frame(&rest, &frame);
+		*ARRAY_PUSH(reader->frames) = frame;
+	} while (is_valid && span_take(&rest, ","));
+	if (!is_valid || !at_field_end(rest))
+		die_of_column(what, take_field(reader, what));
+	reader->rest = rest;
 }
 
 /* context 10 range app@3f9a1c22d04e 0x00001130 0x0000113e 0x00001183,0x00001244 */
@@ -208,19 +216,16 @@ static void read_context(struct reader *reader, struct record *context)
 		context->from = take_offset(reader);
 	}
 	context->to = take_offset(reader);
-	struct span word = take_field(reader, "callers");
-
 	reader->frames.count = 0;
-	if (!span_is(word, "-"))
-		add_frames(reader, context->to_module, word, "callers");
+	if (!take_if(reader, span_of("-")))
+		take_frames(reader, context->to_module, "callers");
 	context->stack = stacks_add(&reader->profile->stacks, &reader->frames);
+	reader->has_contexts = reader->profile->records.expects_distinct = true;
 }
 
 /* stack 7 make - - libc.so.6@5d21e4ab07c3 0x00027249 make@3f9a1c22d04e 0x00001187,0x00001240 */
-static void read_stack(struct reader *reader)
+static void read_stack(struct reader *reader, struct record stack)
 {
-	struct record stack = {.type = RECORD_STACK, .count = take_count(reader, "count")};
-
 	if (!take_if(reader, span_of("-"))) {
 		struct span word = take_field(reader, "command");
 		struct span command = unescaped(&reader->texts[0], word);
@@ -234,7 +239,7 @@ static void read_stack(struct reader *reader)
 	do {
 		uint32_t module = take_if(reader, span_of("-")) ? MODULE_NONE : take_module(reader);
 
-		add_frames(reader, module, take_field(reader, "frames"), "frames");
+		take_frames(reader, module, "frames");
 		span_take_blanks(&reader->rest);
 	} while (!span_empty(reader->rest) && !take_if(reader, span_of("#")));
 	profile_add_stack(reader->profile, stack, &reader->frames);
@@ -244,6 +249,10 @@ static void read_record(struct reader *reader, enum record_type type)
 {
 	struct record record = {.type = (uint8_t)type, .count = take_count(reader, "count")};
 
+	if (type == RECORD_STACK) {
+		read_stack(reader, record);
+		return;
+	}
 	if (type == RECORD_TRACE) {
 		read_trace(reader, &record);
 	} else if (type == RECORD_CONTEXT) {
@@ -334,9 +343,7 @@ static void read_line(void *context, struct span line)
 	}
 	input_require_whole_line(reader->in);
 	reader->has_lines = true;
-	if (span_is(word, "stack"))
-		read_stack(reader);
-	else if (type_parse(word, &type))
+	if (type_parse(word, &type))
 		read_record(reader, type);
 	else if (span_is(word, "symbol"))
 		read_symbol(reader);
@@ -360,6 +367,17 @@ static void finish(void *context)
 		markers_check(&reader->markers, reader->in->name);
 }
 
+/* Contexts that we wrote are in order once their stacks are, so waiting for this spares sorts. */
+static void sort_stacks(struct profile *profile)
+{
+	struct translation translation = {.weight = 1,
+					  .stack_count = stacks_count(&profile->stacks)};
+
+	translation.stacks = stacks_canonicalize(&profile->stacks, NULL);
+	record_table_translate(&profile->records, translation);
+	record_table_sum(&profile->records);
+}
+
 void counted_read(struct input *in, struct profile *profile)
 {
 	struct reader reader = {.in = in, .profile = profile};
@@ -368,4 +386,6 @@ void counted_read(struct input *in, struct profile *profile)
 	markers_check(&reader.markers, in->name);
 	if (!reader.has_lines)
 		die("%s is empty", in->name);
+	if (reader.has_contexts)
+		sort_stacks(profile);
 }

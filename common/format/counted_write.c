@@ -103,30 +103,35 @@ static char *put_offset_in(char *to, uint32_t module, uint64_t offset)
 	return module ? put_offset(to, offset) : put_word(to, "-");
 }
 
+static inline void put_frame(struct buffer *text, struct stack_frame frame, bool is_first)
+{
+	char *to = buffer_reserve(text, NUMBERS_ROOM);
+
+	buffer_commit(text, put_offset_in(to, frame.module, frame.offset));
+	*to = is_first ? ' ' : ',';
+}
+
 /* 0x00001188,0x00001240, or "-". They are all in the record's own module. */
 static void put_callers(struct buffer *text, const struct stacks *stacks, uint32_t stack)
 {
 	struct stack_frame caller;
 
-	buffer_put(text, stack == STACK_EMPTY ? "-" : "");
-	for (size_t i = 0; stacks_frame(stacks, stack, i, &caller); i++) {
-		if (i)
-			buffer_put_char(text, ',');
-		buffer_put(text, "0x");
-		buffer_put_hex(text, caller.offset, OFFSET_DIGITS);
-	}
+	if (stack == STACK_EMPTY)
+		buffer_put(text, " -");
+	for (size_t i = 0; stacks_frame(stacks, stack, i, &caller); i++)
+		put_frame(text, caller, !i);
 }
 
 /* Frames that follow each other in one module share its key. */
-static void put_frame(struct buffer *text, const struct profile *profile, struct stack_frame frame,
-		      bool needs_key)
+static void put_keyed_frame(struct buffer *text, const struct profile *profile,
+			    struct stack_frame frame, uint32_t *last_module)
 {
-	const char *key = needs_key ? key_of(profile, frame.module) : "";
-	char *to = buffer_reserve(text, strlen(key) + NUMBERS_ROOM);
-	char *separator = needs_key ? put_word(to, key) : to;
-
-	buffer_commit(text, put_offset_in(separator, frame.module, frame.offset));
-	*separator = needs_key ? ' ' : ',';
+	if (frame.module != *last_module) {
+		buffer_put_char(text, ' ');
+		buffer_put(text, key_of(profile, frame.module));
+	}
+	put_frame(text, frame, frame.module != *last_module);
+	*last_module = frame.module;
 }
 
 static void put_stack(struct buffer *text, const struct profile *profile,
@@ -136,11 +141,9 @@ static void put_stack(struct buffer *text, const struct profile *profile,
 	uint32_t module = UINT32_MAX;
 
 	column_put_text(text, span_of(record->command), escape_word);
-	for (size_t i = 0; stacks_frame(&profile->stacks, record->stack, i, &frame); i++) {
-		put_frame(text, profile, frame, frame.module != module);
-		module = frame.module;
-	}
-	put_frame(text, profile, leaf, leaf.module != module);
+	for (size_t i = 0; stacks_frame(&profile->stacks, record->stack, i, &frame); i++)
+		put_keyed_frame(text, profile, frame, &module);
+	put_keyed_frame(text, profile, leaf, &module);
 }
 
 void record_format(struct buffer *text, const struct profile *profile, const struct record *record)
@@ -163,7 +166,6 @@ void record_format(struct buffer *text, const struct profile *profile, const str
 	case RECORD_CONTEXT:
 		to = put_word(put_word(to, branch_kind_names[record->kind]), to_key);
 		to = put_offset(put_offset_in(to, record->from_module, record->from), record->to);
-		*to++ = ' ';
 		break;
 	case RECORD_STACK:
 		*to++ = ' ';

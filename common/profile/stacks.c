@@ -1,28 +1,15 @@
 #include "profile/stacks.h"
 
-#include <endian.h>
-
-#include "base/cursor.h"
-
-/* Big-endian, so that stacks sort as their bytes do. */
-struct packed_frame {
-	uint32_t module;
-	uint64_t offset;
-} __attribute__((packed));
-
-static struct span bytes_of(const struct stacks *stacks, uint32_t number)
-{
-	return number ? stacks->packed.texts.items[number - 1] : span_of("");
-}
-
-static struct stack_frame unpack(struct packed_frame packed)
-{
-	return (struct stack_frame){be32toh(packed.module), be64toh(packed.offset)};
-}
+enum {
+	USUAL_DEPTH = 128
+};
 
 uint32_t stacks_add(struct stacks *stacks, const frame_list *frames)
 {
-	struct packed_frame *packed = xreallocarray(NULL, frames->count, sizeof(*packed));
+	struct packed_frame room[USUAL_DEPTH];
+	struct packed_frame *packed = frames->count <= USUAL_DEPTH
+					      ? room
+					      : xreallocarray(NULL, frames->count, sizeof(*packed));
 	struct span bytes = {(const char *)packed, (const char *)(packed + frames->count)};
 
 	for (size_t i = 0; i < frames->count; i++)
@@ -30,29 +17,18 @@ uint32_t stacks_add(struct stacks *stacks, const frame_list *frames)
 						  htobe64(frames->items[i].offset)};
 	uint32_t number = frames->count ? names_add(&stacks->packed, bytes) + 1 : STACK_EMPTY;
 
-	free(packed);
+	if (packed != room)
+		free(packed);
 	return number;
-}
-
-bool stacks_frame(const struct stacks *stacks, uint32_t number, size_t depth,
-		  struct stack_frame *frame)
-{
-	struct span bytes = bytes_of(stacks, number);
-	struct packed_frame packed;
-
-	if (!bytes_skip(&bytes, depth, sizeof(packed)) || !BYTES_TAKE(&bytes, &packed))
-		return false;
-	*frame = unpack(packed);
-	return true;
 }
 
 void stacks_get(const struct stacks *stacks, uint32_t number, frame_list *frames)
 {
-	struct span bytes = bytes_of(stacks, number);
+	struct span bytes = stacks_bytes(stacks, number);
 
 	frames->count = 0;
 	for (struct packed_frame packed; BYTES_TAKE(&bytes, &packed);)
-		*ARRAY_PUSH(*frames) = unpack(packed);
+		*ARRAY_PUSH(*frames) = frame_unpack(packed);
 }
 
 static bool moves_a_frame(const struct stacks *stacks, const uint32_t *modules)
@@ -61,7 +37,7 @@ static bool moves_a_frame(const struct stacks *stacks, const uint32_t *modules)
 
 	ARRAY_EACH(stack, stacks->packed.texts)
 		for (struct span bytes = *stack; modules && BYTES_TAKE(&bytes, &packed);)
-			if (modules[unpack(packed).module] != unpack(packed).module)
+			if (modules[frame_unpack(packed).module] != frame_unpack(packed).module)
 				return true;
 	return false;
 }
