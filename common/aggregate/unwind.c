@@ -2,6 +2,7 @@
 
 #include "aggregate/unwind_points.h"
 #include "base/parallel.h"
+#include "base/sort.h"
 #include "base/timing.h"
 
 /* Lists of callers are numbered as they are first met. */
@@ -47,6 +48,7 @@ static void *start(void *unwinding, const struct fold_settings *settings)
 	(void)settings;
 	points_init(&unwinder->points, unwinding);
 	*ARRAY_PUSH(unwinder->links) = (struct link){NO_CALLERS, POINT_NONE};
+	*ARRAY_PUSH(unwinder->passages) = (struct passage){.to = POINT_NONE};
 	return unwinder;
 }
 
@@ -114,8 +116,10 @@ static void load_chain(struct unwinder *unwinder, const struct frame *frames, si
 		unwinder->depth--;
 }
 
-/* Changes the callers to what they were before a branch. What comes from outside is a return if it
- * lands after a call, and otherwise a call. */
+/*
+ * Changes the callers to what they were before a branch. What comes from outside is a return if it
+ * lands after a call, and otherwise a call.
+ */
 static void undo_branch(struct unwinder *unwinder, uint32_t from, uint32_t to)
 {
 	uint32_t call = point(unwinder, to)->call_before;
@@ -133,8 +137,7 @@ static bool can_run(const struct points *points, const struct point *first,
 	       range_is_possible(points->unwinding->program.code, first->vaddr, last->vaddr);
 }
 
-/* False for a range that the code cannot have run through. */
-static bool count_passage(struct unwinder *unwinder, struct passage passage)
+static uint32_t number_passage(struct unwinder *unwinder, struct passage passage)
 {
 	uint64_t *number = map_insert(&unwinder->passage_numbers,
 				      key_of(passage.from, 2 * passage.to + passage.is_branch));
@@ -143,27 +146,42 @@ static bool count_passage(struct unwinder *unwinder, struct passage passage)
 		passage.is_possible = passage.is_branch ||
 				      can_run(&unwinder->points, point(unwinder, passage.from),
 					      point(unwinder, passage.to));
-		*ARRAY_PUSH(unwinder->passages) = passage;
 		*number = unwinder->passages.count;
+		*ARRAY_PUSH(unwinder->passages) = passage;
 	}
-	if (!unwinder->passages.items[*number - 1].is_possible)
+	return (uint32_t)*number;
+}
+
+/* False for a range that the code cannot have run through. */
+static inline bool count_passage(struct unwinder *unwinder, struct passage passage)
+{
+	uint32_t *number =
+		&unwinder->points.list.items[passage.from].last_passages[passage.is_branch];
+
+	if (unwinder->passages.items[*number].to != passage.to)
+		*number = number_passage(unwinder, passage);
+	if (!unwinder->passages.items[*number].is_possible)
 		return false;
 
 	uint32_t list = passage.from == POINT_OUTSIDE ? NO_CALLERS : innermost(unwinder).list;
-	uint64_t key = key_of(list, (uint32_t)*number - 1);
+	uint64_t key = key_of(list, *number);
 
 	map_prefetch(&unwinder->counts, key);
 	*ARRAY_PUSH(unwinder->pending) = key;
 	return true;
 }
 
+static void add_count(struct unwinder *unwinder, uint64_t key, uint64_t more)
+{
+	uint64_t *count = map_insert(&unwinder->counts, key);
+
+	*count = count_add(*count, more);
+}
+
 static void add_pending(struct unwinder *unwinder, uint64_t repeats)
 {
-	ARRAY_EACH(key, unwinder->pending) {
-		uint64_t *count = map_insert(&unwinder->counts, *key);
-
-		*count = count_add(*count, repeats);
-	}
+	ARRAY_EACH(key, unwinder->pending)
+		add_count(unwinder, *key, repeats);
 	unwinder->pending.count = 0;
 }
 
@@ -210,7 +228,7 @@ static const char *unwind_sample(struct unwinder *unwinder, const struct batch *
 	const struct frame *frames = batch->frames.items + sample->first_frame;
 	const struct branch_entry *entries = batch->entries.items + sample->first_entry;
 
-	points_learn_modules(&unwinder->points, batch);
+	points_learn_modules(&unwinder->points, batch->modules.items, batch->modules.count);
 	uint32_t ip = points_find(&unwinder->points, frames[0].address);
 
 	if (point(unwinder, ip)->lacks_frame)
@@ -269,26 +287,68 @@ static struct record record_of(const struct unwinder *unwinder, const struct pas
 	};
 }
 
+/* The new number of each list's stack, for the caller to free. */
+static uint32_t *add_stacks(struct profile *profile, const struct unwinder *unwinder)
+{
+	uint32_t *stacks = xcalloc(unwinder->links.count, sizeof(*stacks));
+
+	for (size_t i = 0; i < unwinder->counts.capacity; i++)
+		if (unwinder->counts.slots[i].used)
+			stacks[unwinder->counts.slots[i].key >> 32] = true;
+	for (uint32_t list = 0; list < unwinder->links.count; list++)
+		if (stacks[list])
+			stacks[list] = add_callers(profile, unwinder, list);
+
+	uint32_t *sorted = stacks_canonicalize(&profile->stacks, NULL);
+
+	for (uint32_t list = 0; list < unwinder->links.count; list++)
+		stacks[list] = sorted[stacks[list]];
+	free(sorted);
+	return stacks;
+}
+
+static int compare_passages(const void *left, const void *right)
+{
+	return record_compare(left, right);
+}
+
+/* They are added in their final order, which is ten times as quick as sorting them as records. */
 static void add_records(struct profile *profile, const struct unwinder *unwinder)
 {
-	uint32_t *callers = xcalloc(unwinder->links.count, sizeof(*callers)); /* by list, plus 1 */
+	uint32_t *stacks = add_stacks(profile, unwinder);
+	uint32_t *ranks = xcalloc(unwinder->passages.count, sizeof(*ranks));
+	ARRAY(struct record) patterns = {0}; /* of the passages; the count is the number */
+	ARRAY(struct sort_key) counts = {0};
 
+	for (size_t i = 1; i < unwinder->passages.count; i++) {
+		*ARRAY_PUSH(patterns) = record_of(unwinder, &unwinder->passages.items[i]);
+		patterns.items[i - 1].count = i;
+	}
+	ARRAY_SORT(patterns, compare_passages);
+	ARRAY_EACH(pattern, patterns)
+		ranks[pattern->count] = (uint32_t)(pattern - patterns.items);
+	ARRAY_RESERVE(counts, unwinder->counts.count);
 	for (size_t i = 0; i < unwinder->counts.capacity; i++) {
 		const struct map_slot *slot = &unwinder->counts.slots[i];
-		uint32_t list = (uint32_t)(slot->key >> 32);
 
-		if (!slot->used)
-			continue;
-		struct record record =
-			record_of(unwinder, &unwinder->passages.items[(uint32_t)slot->key]);
+		if (slot->used)
+			*ARRAY_PUSH(counts) = (struct sort_key){
+				key_of(ranks[(uint32_t)slot->key], stacks[slot->key >> 32]),
+				slot->value};
+	}
+	sort_keys(counts.items, counts.count);
+	ARRAY_RESERVE(profile->records, counts.count);
+	ARRAY_EACH(each, counts) {
+		struct record record = patterns.items[each->key >> 32];
 
-		if (!callers[list])
-			callers[list] = 1 + add_callers(profile, unwinder, list);
-		record.stack = callers[list] - 1;
-		record.count = slot->value;
+		record.stack = (uint32_t)each->key;
+		record.count = each->item;
 		record_table_add(&profile->records, &record);
 	}
-	free(callers);
+	ARRAY_RELEASE(patterns);
+	ARRAY_RELEASE(counts);
+	free(ranks);
+	free(stacks);
 }
 
 static void add_to_totals(void *context)
@@ -310,11 +370,8 @@ static void add_to_totals(void *context)
 	}
 }
 
-static void finish(void *counter, struct profile *profile)
+static void retire(struct unwinder *unwinder)
 {
-	struct unwinder *unwinder = counter;
-
-	add_records(profile, unwinder);
 	with_lock(&unwinder->points.unwinding->lock, add_to_totals, unwinder);
 	map_release(&unwinder->elsewhere);
 	points_release(&unwinder->points);
@@ -326,6 +383,50 @@ static void finish(void *counter, struct profile *profile)
 	map_release(&unwinder->passage_numbers);
 	map_release(&unwinder->counts);
 	free(unwinder);
+}
+
+static uint32_t own_point(struct unwinder *unwinder, const struct unwinder *other, uint32_t number)
+{
+	return points_find(&unwinder->points, point(other, number)->dsoff);
+}
+
+static void join(void *counter, void *other_counter)
+{
+	struct unwinder *unwinder = counter, *other = other_counter;
+	uint32_t *lists = xcalloc(other->links.count, sizeof(*lists));
+	uint32_t *passages = xcalloc(other->passages.count, sizeof(*passages));
+
+	points_learn_modules(&unwinder->points, other->points.seen.items, other->points.seen.count);
+	for (size_t i = 1; i < other->links.count; i++) {
+		struct link link = other->links.items[i];
+
+		lists[i] = list_within(unwinder, lists[link.outer],
+				       own_point(unwinder, other, link.call));
+	}
+	for (size_t i = 1; i < other->passages.count; i++) {
+		struct passage passage = other->passages.items[i];
+
+		passage.from = own_point(unwinder, other, passage.from);
+		passage.to = own_point(unwinder, other, passage.to);
+		passages[i] = number_passage(unwinder, passage);
+	}
+	for (size_t i = 0; i < other->counts.capacity; i++) {
+		const struct map_slot *slot = &other->counts.slots[i];
+
+		if (slot->used)
+			add_count(unwinder,
+				  key_of(lists[slot->key >> 32], passages[(uint32_t)slot->key]),
+				  slot->value);
+	}
+	free(lists);
+	free(passages);
+	retire(other);
+}
+
+static void finish(void *counter, struct profile *profile)
+{
+	add_records(profile, counter);
+	retire(counter);
 }
 
 struct binding {
@@ -381,6 +482,7 @@ void unwinding_init(struct unwinding *unwinding, struct binary *binary,
 		.context = unwinding,
 		.start = start,
 		.count = count,
+		.join = join,
 		.finish = finish,
 		.advice = advice,
 		.explain = explain,

@@ -15,10 +15,9 @@ struct unwinding {
 	struct fold fold; /* makes context records of the binary */
 	struct program program;
 	const struct resolve_settings *settings;
-	pthread_mutex_t lock; /* over the binary's DWARF and symbols, and what follows */
-	struct profile
-		elsewhere; /* ip records, to say where the samples are if none is in the binary */
-	double seconds;	   /* of the fold's CPU time that went into unwinding, for --timings */
+	pthread_mutex_t lock;	  /* over the binary's DWARF and symbols, and what follows */
+	struct profile elsewhere; /* ip records, to explain why no sample is in the binary */
+	double seconds; /* of the fold's CPU time that went into unwinding, for --timings */
 };
 
 /* Dies if the binary has neither DWARF nor symbols. */

@@ -30,10 +30,10 @@ static void learn_last_module(void *context)
 			   &points->unwinding->settings->search);
 }
 
-void points_learn_modules(struct points *points, const struct batch *batch)
+void points_learn_modules(struct points *points, const struct module *modules, size_t count)
 {
-	for (size_t i = points->seen.count; i < batch->modules.count; i++) {
-		*ARRAY_PUSH(points->seen) = batch->modules.items[i];
+	for (size_t i = points->seen.count; i < count; i++) {
+		*ARRAY_PUSH(points->seen) = modules[i];
 		with_lock(&points->unwinding->lock, learn_last_module, points);
 	}
 }
@@ -79,13 +79,9 @@ static uint32_t number_dsoff(struct points *points, uint64_t dsoff)
 	return (uint32_t)*number;
 }
 
-uint32_t points_find(struct points *points, uint64_t dsoff)
+uint32_t points_look_up(struct points *points, uint64_t dsoff)
 {
-	if (!target_module(&points->target, dsoff_module(dsoff)))
-		return POINT_OUTSIDE;
-
-	const uint64_t *known = map_find(&points->numbers, dsoff);
-	uint32_t number = known ? (uint32_t)*known : number_dsoff(points, dsoff);
+	uint32_t number = number_dsoff(points, dsoff);
 
 	if (points->list.items[number].call_before == CALL_UNKNOWN) {
 		struct instruction_map *code = points->unwinding->program.code;

@@ -6,11 +6,13 @@
 enum {
 	POINT_NONE,
 	POINT_OUTSIDE, /* anything but an instruction of the binary */
+	RECENT_POINT_BITS = 14,
 };
 
 struct point {
 	uint64_t dsoff, vaddr;
-	uint32_t call_before; /* the call that returns here, or POINT_NONE */
+	uint32_t call_before;	   /* the call that returns here, or POINT_NONE */
+	uint32_t last_passages[2]; /* the unwinder's note of the last range and branch from here */
 	bool is_return;
 	bool lacks_frame; /* at either end of a function, a call chain skips its caller */
 };
@@ -19,14 +21,27 @@ struct point {
 struct points {
 	struct unwinding *unwinding;
 	ARRAY(struct point) list;
-	struct map numbers; /* by dsoff */
+	struct map numbers;			 /* by dsoff */
+	uint32_t recent[1 << RECENT_POINT_BITS]; /* by the low bits of a dsoff */
 	struct target target;
 	ARRAY(struct module) seen; /* module N is at N - 1 */
 };
 
 void points_init(struct points *points, struct unwinding *unwinding);
 void points_release(struct points *points);
-/* Must see a batch before its dsoffs are looked up. */
-void points_learn_modules(struct points *points, const struct batch *batch);
+/* Must see a batch's modules before its dsoffs are looked up. */
+void points_learn_modules(struct points *points, const struct module *modules, size_t count);
+
+uint32_t points_look_up(struct points *points, uint64_t dsoff);
+
 /* The number of a dsoff's point. Points may move. */
-uint32_t points_find(struct points *points, uint64_t dsoff);
+static inline uint32_t points_find(struct points *points, uint64_t dsoff)
+{
+	uint32_t *recent = &points->recent[dsoff % COUNT_OF(points->recent)];
+
+	if (!target_module(&points->target, dsoff_module(dsoff)))
+		return POINT_OUTSIDE;
+	if (points->list.items[*recent].dsoff != dsoff)
+		*recent = points_look_up(points, dsoff);
+	return *recent;
+}
