@@ -7,14 +7,13 @@
 #include "profile/record.h"
 
 enum {
-	FIRST_BLOCK = 64, /* nodes */
 	FEW_CHILDREN = 16,
 	LOOKAHEAD = 16,
 };
 
-/* Opens a gap at `index`, and gives a pointer to it. */
+/* Opens a gap at `index` in an array that has room, and gives a pointer to it. */
 #define ARRAY_INSERT(array, index)                                        \
-	((void)ARRAY_PUSH(array),                                         \
+	((array).count++,                                                 \
 	 memmove((array).items + (index) + 1, (array).items + (index),    \
 		 ((array).count - 1 - (index)) * sizeof(*(array).items)), \
 	 (array).items + (index))
@@ -25,8 +24,8 @@ enum {
 static void clear_counts(struct function_samples *node)
 {
 	ARRAY_EACH(line, node->lines)
-		KEYED_RELEASE(line->targets);
-	ARRAY_RELEASE(node->lines);
+		keyed_forget(&line->targets.places);
+	node->lines.count = 0;
 	node->total = node->head = node->attributes = 0;
 	node->counted = false;
 }
@@ -35,14 +34,29 @@ void sample_tree_release(struct sample_tree *tree)
 {
 	ARRAY_EACH(node, tree->nodes) {
 		clear_counts(*node);
-		KEYED_RELEASE((*node)->children);
+		keyed_forget(&(*node)->children.places);
 	}
-	ARRAY_EACH(block, tree->blocks)
-		free(*block);
-	ARRAY_RELEASE(tree->blocks);
-	tree->spare = 0;
+	keyed_forget(&tree->root.children.places);
+	ARRAY_EACH(pool, tree->pools) {
+		pool_release(*pool);
+		free(*pool);
+	}
+	ARRAY_RELEASE(tree->pools);
 	ARRAY_RELEASE(tree->nodes);
-	KEYED_RELEASE(tree->root.children);
+	tree->root = (struct function_samples){0};
+}
+
+struct pool *sample_tree_add_pool(struct sample_tree *tree)
+{
+	return *ARRAY_PUSH(tree->pools) = xcalloc(1, sizeof(struct pool));
+}
+
+/* The pool for new nodes. */
+static struct pool *own_pool(struct sample_tree *tree)
+{
+	if (!tree->root.pool)
+		tree->root.pool = sample_tree_add_pool(tree);
+	return tree->root.pool;
 }
 
 void samples_sort_children(struct function_samples *node)
@@ -106,37 +120,22 @@ static void attach(struct function_samples *parent, uint64_t site, struct functi
 {
 	node->parent = parent;
 	node->site = site;
+	POOL_RESERVE(parent->pool, parent->children);
 	KEYED_ADD(parent->children, (struct sample_child){child_hash(site, node->function), node});
 }
 
 void sample_tree_adopt(struct sample_tree *tree, struct sample_tree *part)
 {
+	own_pool(tree);
 	ARRAY_EACH(top, part->root.children)
 		attach(&tree->root, 0, top->node);
 	ARRAY_EACH(node, part->nodes) {
 		*ARRAY_PUSH(tree->nodes) = *node;
 		(*node)->number = (uint32_t)tree->nodes.count;
 	}
-	ARRAY_APPEND(tree->blocks, part->blocks);
-	tree->spare = 0;
-	part->nodes.count = part->blocks.count = 0;
+	ARRAY_APPEND(tree->pools, part->pools);
+	part->nodes.count = part->pools.count = 0;
 	sample_tree_release(part);
-}
-
-/* Nodes that are made together lie together, and each block is as large as all before it. */
-static struct function_samples *new_node(struct sample_tree *tree)
-{
-	size_t count = tree->nodes.count;
-	struct function_samples *node = tree->spare ? tree->nodes.items[count - 1] + 1 : NULL;
-
-	if (!node) {
-		tree->spare = MAX(count, FIRST_BLOCK);
-		node = *ARRAY_PUSH(tree->blocks) = xreallocarray(NULL, tree->spare, sizeof(*node));
-		memory_prefer_huge(node, tree->spare * sizeof(*node));
-	}
-	tree->spare--;
-	*node = (struct function_samples){.number = (uint32_t)count + 1};
-	return *ARRAY_PUSH(tree->nodes) = node;
 }
 
 struct function_samples *samples_child(struct sample_tree *tree, struct function_samples *parent,
@@ -145,8 +144,10 @@ struct function_samples *samples_child(struct sample_tree *tree, struct function
 	struct function_samples *node = samples_find_child(parent, site, function);
 
 	if (!node) {
-		node = new_node(tree);
-		node->function = function;
+		node = *ARRAY_PUSH(tree->nodes) = pool_take(own_pool(tree), sizeof(*node));
+		*node = (struct function_samples){.function = function,
+						  .number = (uint32_t)tree->nodes.count,
+						  .pool = tree->root.pool};
 		attach(parent, site, node);
 	}
 	return node;
@@ -175,22 +176,25 @@ static struct call_target *find_target(const struct sample_line *line,
 	return line ? KEYED_FIND(line->targets, (uintptr_t)callee) : NULL;
 }
 
-static void add_target(struct sample_line *line, const struct source_function *callee,
-		       uint64_t count)
+static void add_target(struct pool *pool, struct sample_line *line, struct call_target more)
 {
-	struct call_target *target = find_target(line, callee);
+	struct call_target *target = find_target(line, more.callee);
 
-	if (target)
-		target->count = count_add(target->count, count);
-	else
-		KEYED_ADD(line->targets, (struct call_target){callee, count});
+	if (target) {
+		target->count = count_add(target->count, more.count);
+		return;
+	}
+	POOL_RESERVE(pool, line->targets);
+	KEYED_ADD(line->targets, more);
 }
 
-static void add_line(struct sample_line *sum, const struct sample_line *line)
+static void add_line(struct function_samples *node, const struct sample_line *line)
 {
+	struct sample_line *sum = samples_line(node, line->location);
+
 	sum->count = count_add(sum->count, line->count);
 	ARRAY_EACH(target, line->targets)
-		add_target(sum, target->callee, target->count);
+		add_target(node->pool, sum, *target);
 }
 
 void samples_move_counts(struct function_samples *to, struct function_samples *from)
@@ -205,7 +209,7 @@ void samples_move_counts(struct function_samples *to, struct function_samples *f
 	to->total = count_add(to->total, from->total);
 	to->head = count_add(to->head, from->head);
 	ARRAY_EACH(line, from->lines)
-		add_line(samples_line(to, line->location), line);
+		add_line(to, line);
 	clear_counts(from);
 }
 
@@ -220,7 +224,8 @@ void samples_graft(struct function_samples *parent, uint64_t site, struct functi
 	samples_move_counts(twin, node);
 	ARRAY_EACH(child, node->children)
 		samples_graft(twin, child->node->site, child->node);
-	KEYED_RELEASE(node->children);
+	node->children.count = 0;
+	keyed_forget(&node->children.places);
 }
 
 struct sample_line *samples_line(struct function_samples *node, uint64_t location)
@@ -228,8 +233,10 @@ struct sample_line *samples_line(struct function_samples *node, uint64_t locatio
 	size_t index = ARRAY_COUNT_BELOW(node->lines, location, location);
 
 	node->counted = true;
-	if (index == node->lines.count || node->lines.items[index].location != location)
+	if (index == node->lines.count || node->lines.items[index].location != location) {
+		POOL_RESERVE(node->pool, node->lines);
 		*ARRAY_INSERT(node->lines, index) = (struct sample_line){.location = location};
+	}
 	return &node->lines.items[index];
 }
 
@@ -243,7 +250,7 @@ void samples_add_to_line(struct function_samples *node, uint64_t location, uint6
 void samples_add_target(struct function_samples *node, uint64_t location,
 			const struct source_function *callee, uint64_t count)
 {
-	add_target(samples_line(node, location), callee, count);
+	add_target(node->pool, samples_line(node, location), (struct call_target){callee, count});
 }
 
 uint64_t count_share(uint64_t count, double share)
@@ -276,7 +283,7 @@ uint64_t samples_remove_target(struct function_samples *node, uint64_t location,
 	if (line && !(line->count -= lost)) {
 		size_t index = (size_t)(line - node->lines.items);
 
-		KEYED_RELEASE(line->targets);
+		keyed_forget(&line->targets.places);
 		ARRAY_REMOVE(node->lines, index);
 	}
 	return lost;

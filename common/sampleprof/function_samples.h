@@ -5,6 +5,7 @@
 #pragma once
 
 #include "sampleprof/keyed.h"
+#include "sampleprof/pool.h"
 #include "sampleprof/source_function.h"
 
 enum attribute {
@@ -40,6 +41,7 @@ struct function_samples {
 	uint64_t total, head;
 	ARRAY(struct sample_line) lines; /* by location */
 	struct function_samples *heir;	 /* took the counts over when this was merged away */
+	struct pool *pool;		 /* that its arrays grow in */
 };
 
 typedef ARRAY(struct function_samples *) samples_list;
@@ -47,12 +49,13 @@ typedef ARRAY(struct function_samples *) samples_list;
 /* It starts zeroed, and owns its nodes, attached or not. */
 struct sample_tree {
 	struct function_samples root;
-	samples_list nodes; /* as they were made, each after its first parent */
-	ARRAY(struct function_samples *) blocks; /* that they lie in */
-	size_t spare; /* nodes in the last block that are yet to be used */
+	samples_list nodes;	    /* as they were made, each after its first parent */
+	ARRAY(struct pool *) pools; /* that hold the nodes and their arrays */
 };
 
 void sample_tree_release(struct sample_tree *tree);
+/* A new pool, which the tree owns. A thread gives its own to the nodes that it adds to. */
+struct pool *sample_tree_add_pool(struct sample_tree *tree);
 /* Moves all the nodes of `part` to `tree`. The two must have no function at the top in common. */
 void sample_tree_adopt(struct sample_tree *tree, struct sample_tree *part);
 /* These put children in the order of LLVM's hash, which decides some ties among contexts. */

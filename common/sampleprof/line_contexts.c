@@ -144,14 +144,15 @@ const struct function_samples *line_contexts_take(const struct line_contexts *co
 
 /* A step counts once, with the sum of the pieces that cover it. */
 static void count_context(const struct line_contexts *contexts, struct context context,
-			  uint64_t *runs)
+			  const struct context_worker *worker)
 {
 	const struct source_instruction *steps = contexts->source->steps.items;
 	struct function_samples *node = context.node;
 
+	node->pool = worker->pool;
 	for (const struct sort_key *key = context.first; key < context.past; key++) {
 		const struct context_piece *piece = &contexts->pieces.items[key->item];
-		uint64_t *run = &runs[piece->first - steps];
+		uint64_t *run = &worker->runs[piece->first - steps];
 
 		for (size_t i = 0; i < piece->step_count; i++)
 			run[i] = count_add(run[i], piece->pair->count);
@@ -161,7 +162,7 @@ static void count_context(const struct line_contexts *contexts, struct context c
 	}
 	for (const struct sort_key *key = context.first; key < context.past; key++) {
 		const struct context_piece *piece = &contexts->pieces.items[key->item];
-		uint64_t *run = &runs[piece->first - steps];
+		uint64_t *run = &worker->runs[piece->first - steps];
 
 		for (size_t i = 0; i < piece->step_count; run[i++] = 0) {
 			if (!run[i])
@@ -176,14 +177,15 @@ static void count_context(const struct line_contexts *contexts, struct context c
 static void count_some(void *job, size_t task, unsigned thread)
 {
 	const struct line_contexts *contexts = job;
-	uint64_t first = 1 + task * NODES_PER_TASK, **runs = &contexts->runs.items[thread];
+	uint64_t first = 1 + task * NODES_PER_TASK;
+	struct context_worker *worker = &contexts->workers.items[thread];
 	size_t next = ARRAY_COUNT_BELOW(contexts->order, key, first),
 	       end = ARRAY_COUNT_BELOW(contexts->order, key, first + NODES_PER_TASK);
 
-	if (!*runs)
-		*runs = xcalloc(contexts->source->steps.count, sizeof(**runs));
+	if (!worker->runs)
+		worker->runs = xcalloc(contexts->source->steps.count, sizeof(*worker->runs));
 	while (next < end)
-		count_context(contexts, take_context(contexts, &next), *runs);
+		count_context(contexts, take_context(contexts, &next), worker);
 }
 
 /* As populateInferredFunctionSamples(): no branch enters inlined code, so its caller guesses. */
@@ -213,9 +215,10 @@ void line_contexts_build(struct line_contexts *contexts, struct context_finder *
 		if (*number)
 			deal_counter(&dealing, &counts->counters.items[*number - 1]);
 	sort_keys(contexts->order.items, contexts->order.count);
-	for (unsigned width = parallel_width(); contexts->runs.count < width;)
-		*ARRAY_PUSH(contexts->runs) = NULL;
-	parallel_for_on((unsigned)contexts->runs.count,
+	for (unsigned width = parallel_width(); contexts->workers.count < width;)
+		*ARRAY_PUSH(contexts->workers) =
+			(struct context_worker){.pool = sample_tree_add_pool(finder->tree)};
+	parallel_for_on((unsigned)contexts->workers.count,
 			(nodes->count + NODES_PER_TASK - 1) / NODES_PER_TASK, count_some, contexts);
 	for (size_t i = nodes->count; i--;) {
 		struct function_samples *node = nodes->items[i];
@@ -228,9 +231,9 @@ void line_contexts_build(struct line_contexts *contexts, struct context_finder *
 
 void line_contexts_release(struct line_contexts *contexts)
 {
-	ARRAY_EACH(runs, contexts->runs)
-		free(*runs);
-	ARRAY_RELEASE(contexts->runs);
+	ARRAY_EACH(worker, contexts->workers)
+		free(worker->runs);
+	ARRAY_RELEASE(contexts->workers);
 	ARRAY_RELEASE(contexts->pieces);
 	ARRAY_RELEASE(contexts->order);
 	ARRAY_RELEASE(contexts->starts_piece);

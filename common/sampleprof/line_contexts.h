@@ -13,13 +13,19 @@ struct context_piece {
 	uint32_t step_count; /* 0 for a branch */
 };
 
+/* What one thread counts with. */
+struct context_worker {
+	struct pool *pool;
+	uint64_t *runs; /* by step; all 0 between two contexts */
+};
+
 /* It starts zeroed. */
 struct line_contexts {
 	struct sample_tree *tree;
 	const struct source_map *source;
 	ARRAY(struct context_piece) pieces;
 	ARRAY(struct sort_key) order; /* the pieces by the numbers of their nodes */
-	ARRAY(uint64_t *) runs;	      /* by thread and step; all 0 between two contexts */
+	ARRAY(struct context_worker) workers;
 	ARRAY(bool) starts_piece; /* by step: it was inlined through other calls than the last */
 };
 
