@@ -11,6 +11,10 @@ struct known_key {
 	uint32_t module;
 };
 
+struct known_callers {
+	uint32_t module, stack;
+};
+
 struct reader {
 	struct input *in;
 	struct profile *profile;
@@ -19,6 +23,8 @@ struct reader {
 	struct known_key last_key;
 	struct buffer texts[2];
 	frame_list frames;
+	struct names line_ends;			   /* of contexts, from their callers on */
+	ARRAY(struct known_callers) known_callers; /* by the number of a line end */
 	bool has_lines, has_contexts;
 };
 
@@ -206,6 +212,29 @@ static void take_frames(struct reader *reader, uint32_t module, const char *what
 	reader->rest = rest;
 }
 
+/* A list of callers stands on many lines, and finding its text is quicker than parsing it. */
+static uint32_t take_callers(struct reader *reader, uint32_t module)
+{
+	uint32_t number = names_add(&reader->line_ends, reader->rest);
+
+	if (number == reader->known_callers.count)
+		*ARRAY_PUSH(reader->known_callers) = (struct known_callers){0};
+
+	struct known_callers *known = &reader->known_callers.items[number];
+
+	if (known->module != module) {
+		reader->frames.count = 0;
+		if (!take_if(reader, span_of("-")))
+			take_frames(reader, module, "callers");
+		expect_end(reader);
+		*known = (struct known_callers){
+			.module = module,
+			.stack = stacks_add(&reader->profile->stacks, &reader->frames)};
+	}
+	reader->rest.at = reader->rest.end;
+	return known->stack;
+}
+
 /* context 10 range app@3f9a1c22d04e 0x00001130 0x0000113e 0x00001183,0x00001244 */
 static void read_context(struct reader *reader, struct record *context)
 {
@@ -216,10 +245,7 @@ static void read_context(struct reader *reader, struct record *context)
 		context->from = take_offset(reader);
 	}
 	context->to = take_offset(reader);
-	reader->frames.count = 0;
-	if (!take_if(reader, span_of("-")))
-		take_frames(reader, context->to_module, "callers");
-	context->stack = stacks_add(&reader->profile->stacks, &reader->frames);
+	context->stack = take_callers(reader, context->to_module);
 	reader->has_contexts = reader->profile->records.expects_distinct = true;
 }
 
@@ -362,6 +388,8 @@ static void finish(void *context)
 	buffer_release(&reader->texts[0]);
 	buffer_release(&reader->texts[1]);
 	ARRAY_RELEASE(reader->frames);
+	names_release(&reader->line_ends);
+	ARRAY_RELEASE(reader->known_callers);
 	/* A cut line is better explained by the missing #end. */
 	if (reader->in->line_was_cut)
 		markers_check(&reader->markers, reader->in->name);

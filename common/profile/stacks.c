@@ -1,15 +1,8 @@
 #include "profile/stacks.h"
 
-enum {
-	USUAL_DEPTH = 128
-};
-
 uint32_t stacks_add(struct stacks *stacks, const frame_list *frames)
 {
-	struct packed_frame room[USUAL_DEPTH];
-	struct packed_frame *packed = frames->count <= USUAL_DEPTH
-					      ? room
-					      : xreallocarray(NULL, frames->count, sizeof(*packed));
+	struct packed_frame *packed = xreallocarray(NULL, frames->count, sizeof(*packed));
 	struct span bytes = {(const char *)packed, (const char *)(packed + frames->count)};
 
 	for (size_t i = 0; i < frames->count; i++)
@@ -17,8 +10,7 @@ uint32_t stacks_add(struct stacks *stacks, const frame_list *frames)
 						  htobe64(frames->items[i].offset)};
 	uint32_t number = frames->count ? names_add(&stacks->packed, bytes) + 1 : STACK_EMPTY;
 
-	if (packed != room)
-		free(packed);
+	free(packed);
 	return number;
 }
 

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "base/buffer.h"
 #include "base/cursor.h"
 #include "recording/branch_filter.h"
 #include "recording/lines.h"
@@ -14,12 +13,13 @@
 
 #define CUT_LINE "the last line is cut short"
 #define BROKEN_STACK "a branch entry is broken"
-#define EIGHT_SPACES UINT64_C(0x2020202020202020)
 
 enum {
 	PAGE_SIZE = 4096,
 	HINTS_PER_SAMPLE = 64,
 	STRANGERS_TOLERATED = 10,
+	FRAME_COLUMNS = 16, /* that perf pads an address to */
+	KNOWN_FRAME_BITS = 11,
 };
 
 struct settings {
@@ -44,10 +44,16 @@ struct script {
 	struct doubts doubts;
 };
 
+struct known_frame {
+	char text[FRAME_COLUMNS];
+	uint64_t address; /* or 0 */
+};
+
 struct scratch {
 	struct line_cursor lines;
 	struct settings settings; /* as they were when the batch was fetched */
 	struct doubts doubts;
+	struct known_frame known_frames[1 << KNOWN_FRAME_BITS]; /* by a hash of their text */
 };
 
 struct parser {
@@ -146,38 +152,33 @@ static void add_frame(struct parser *parser, struct frame frame, bool after_inli
 	*ARRAY_PUSH(batch->frames) = frame;
 }
 
-/* The spaces that a word starts with, as zeros. */
-static inline uint64_t padding_to_zeros(uint64_t word)
-{
-	uint64_t others = word ^ EIGHT_SPACES;
-	uint64_t before_first = (others - 1) & ~others; /* the bits below the lowest that differs */
-
-	return word | (before_first >> 3 & 0x1010101010101010);
-}
-
-/* perf pads an address to 16 columns. Eight at a time, a frame takes 5 ns and not 20. */
-static inline bool take_padded_address(struct span *text, uint64_t *address)
-{
-	if (span_length(*text) <= 16 || text->at[15] == ' ' || text->at[16] != '\n')
-		return false;
-
-	uint64_t first = word_at(text->at), second = word_at(text->at + 8), high, low;
-
-	if (!hex_digits_parse(padding_to_zeros(first), &high) ||
-	    !hex_digits_parse(first == EIGHT_SPACES ? padding_to_zeros(second) : second, &low))
-		return false;
-	*address = high << 32 | low;
-	text->at += 16;
-	return true;
-}
-
 static bool take_address(struct span *text, uint64_t *address)
 {
-	if (take_padded_address(text, address))
-		return true;
 	while (span_take(text, " "))
 		continue;
 	return span_take_hex(text, address);
+}
+
+/* Return addresses are few, and remembering one takes a quarter of the time that parsing does. */
+static bool take_frame_address(struct scratch *scratch, struct span *text, uint64_t *address)
+{
+	if (span_length(*text) <= FRAME_COLUMNS || text->at[FRAME_COLUMNS] != '\n')
+		return take_address(text, address);
+
+	const char *start = text->at;
+	uint64_t hash = word_at(start + FRAME_COLUMNS - 8) * 0x9e3779b97f4a7c15;
+	struct known_frame *known = &scratch->known_frames[hash >> (64 - KNOWN_FRAME_BITS)];
+
+	if (known->address && !memcmp(known->text, start, FRAME_COLUMNS)) {
+		*address = known->address;
+		text->at += FRAME_COLUMNS;
+		return true;
+	}
+	if (!take_address(text, address))
+		return false;
+	memcpy(known->text, start, FRAME_COLUMNS);
+	known->address = text->at == start + FRAME_COLUMNS ? *address : 0;
+	return true;
 }
 
 /* Frames with nothing after their address are most of a file of call chains. */
@@ -189,7 +190,8 @@ static bool take_bare_frames(struct parser *parser)
 	struct span rest = lines->rest;
 	uint64_t address;
 
-	while (span_take(&rest, "\t") && take_address(&rest, &address) && span_take(&rest, "\n")) {
+	while (span_take(&rest, "\t") && take_frame_address(parser->scratch, &rest, &address) &&
+	       span_take(&rest, "\n")) {
 		*ARRAY_PUSH(batch->frames) = (struct frame){.address = address};
 		lines->rest.at = rest.at;
 	}
