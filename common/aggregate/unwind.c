@@ -1,19 +1,8 @@
 #include "aggregate/unwind.h"
 
-#include "aggregate/unwind_points.h"
+#include "aggregate/unwind_table.h"
 #include "base/parallel.h"
-#include "base/sort.h"
 #include "base/timing.h"
-
-/* Lists of callers are numbered as they are first met. */
-enum {
-	NO_CALLERS = 0
-};
-
-/* A list is its innermost call and the list outside that. */
-struct link {
-	uint32_t outer, call;
-};
 
 /* A caller on the stack that is being unwound, and the list that ends with it. */
 struct caller {
@@ -21,20 +10,8 @@ struct caller {
 	uint32_t outer, list;
 };
 
-/* A range or a branch, between two points. */
-struct passage {
-	uint32_t from, to;
-	bool is_branch, is_possible;
-};
-
-/* Everything is numbered, so that the tables that are hit at each entry have one-word keys. */
 struct unwinder {
-	struct points points;
-	ARRAY(struct link) links;
-	ARRAY(struct passage) passages;
-	struct map link_numbers, passage_numbers;
-	struct map counts;	 /* by list and passage */
-	ARRAY(uint64_t) pending; /* this sample's keys in `counts`, whose slots are being fetched */
+	struct context_table table;
 	ARRAY(struct caller) stack; /* outermost first; past `depth`, what stood there last */
 	size_t depth;
 	struct map elsewhere; /* samples that miss the binary, by module */
@@ -46,20 +23,13 @@ static void *start(void *unwinding, const struct fold_settings *settings)
 	struct unwinder *unwinder = xcalloc(1, sizeof(*unwinder));
 
 	(void)settings;
-	points_init(&unwinder->points, unwinding);
-	*ARRAY_PUSH(unwinder->links) = (struct link){NO_CALLERS, POINT_NONE};
-	*ARRAY_PUSH(unwinder->passages) = (struct passage){.to = POINT_NONE};
+	context_table_init(&unwinder->table, unwinding);
 	return unwinder;
-}
-
-static uint64_t key_of(uint32_t high, uint32_t low)
-{
-	return (uint64_t)high << 32 | low;
 }
 
 static const struct point *point(const struct unwinder *unwinder, uint32_t number)
 {
-	return &unwinder->points.list.items[number];
+	return &unwinder->table.points.list.items[number];
 }
 
 static struct caller innermost(const struct unwinder *unwinder)
@@ -67,17 +37,6 @@ static struct caller innermost(const struct unwinder *unwinder)
 	size_t depth = unwinder->depth;
 
 	return depth ? unwinder->stack.items[depth - 1] : (struct caller){.call = POINT_NONE};
-}
-
-static uint32_t list_within(struct unwinder *unwinder, uint32_t outer, uint32_t call)
-{
-	uint64_t *number = map_insert(&unwinder->link_numbers, key_of(outer, call));
-
-	if (!*number) {
-		*number = unwinder->links.count;
-		*ARRAY_PUSH(unwinder->links) = (struct link){outer, call};
-	}
-	return (uint32_t)*number;
 }
 
 /* The compiler cannot see through other modules, so a list starts afresh inside each. */
@@ -95,7 +54,7 @@ static void push_call(struct unwinder *unwinder, uint32_t call)
 		return;
 	*caller = (struct caller){call, outer, call == POINT_NONE ? outer : NO_CALLERS};
 	if (call != POINT_NONE && call != POINT_OUTSIDE)
-		caller->list = list_within(unwinder, outer, call);
+		caller->list = context_table_list(&unwinder->table, outer, call);
 }
 
 /* A return address that follows no call is wrong, so the frames outside it cannot be trusted. */
@@ -104,7 +63,7 @@ static void load_chain(struct unwinder *unwinder, const struct frame *frames, si
 {
 	unwinder->depth = 0;
 	while (--count) {
-		uint32_t frame = points_find(&unwinder->points, frames[count].address);
+		uint32_t frame = points_find(&unwinder->table.points, frames[count].address);
 		uint32_t call = point(unwinder, frame)->call_before;
 
 		if (call == POINT_NONE)
@@ -130,96 +89,44 @@ static void undo_branch(struct unwinder *unwinder, uint32_t from, uint32_t to)
 		unwinder->depth--;
 }
 
-static bool can_run(const struct points *points, const struct point *first,
-		    const struct point *last)
+/* False if something came between its start and its branch, such as an interrupt. */
+static inline bool count_leg(struct unwinder *unwinder, struct leg leg)
 {
-	return dsoff_module(first->dsoff) == dsoff_module(last->dsoff) &&
-	       range_is_possible(points->unwinding->program.code, first->vaddr, last->vaddr);
-}
+	bool is_from_outside = leg.from == POINT_OUTSIDE;
+	bool has_range = context_table_note(
+		&unwinder->table, is_from_outside ? NO_CALLERS : innermost(unwinder).list, leg);
 
-static uint32_t number_passage(struct unwinder *unwinder, struct passage passage)
-{
-	uint64_t *number = map_insert(&unwinder->passage_numbers,
-				      key_of(passage.from, 2 * passage.to + passage.is_branch));
-
-	if (!*number) {
-		passage.is_possible = passage.is_branch ||
-				      can_run(&unwinder->points, point(unwinder, passage.from),
-					      point(unwinder, passage.to));
-		*number = unwinder->passages.count;
-		*ARRAY_PUSH(unwinder->passages) = passage;
-	}
-	return (uint32_t)*number;
-}
-
-/* False for a range that the code cannot have run through. */
-static inline bool count_passage(struct unwinder *unwinder, struct passage passage)
-{
-	uint32_t *number =
-		&unwinder->points.list.items[passage.from].last_passages[passage.is_branch];
-
-	if (unwinder->passages.items[*number].to != passage.to)
-		*number = number_passage(unwinder, passage);
-	if (!unwinder->passages.items[*number].is_possible)
-		return false;
-
-	uint32_t list = passage.from == POINT_OUTSIDE ? NO_CALLERS : innermost(unwinder).list;
-	uint64_t key = key_of(list, *number);
-
-	map_prefetch(&unwinder->counts, key);
-	*ARRAY_PUSH(unwinder->pending) = key;
-	return true;
-}
-
-static void add_count(struct unwinder *unwinder, uint64_t key, uint64_t more)
-{
-	uint64_t *count = map_insert(&unwinder->counts, key);
-
-	*count = count_add(*count, more);
-}
-
-static void add_pending(struct unwinder *unwinder, uint64_t repeats)
-{
-	ARRAY_EACH(key, unwinder->pending)
-		add_count(unwinder, *key, repeats);
-	unwinder->pending.count = 0;
-}
-
-/* False if something came between the two, such as an interrupt. */
-static bool count_range(struct unwinder *unwinder, uint32_t first, uint32_t last)
-{
-	if (first == POINT_OUTSIDE || last == POINT_OUTSIDE)
-		return first == last;
-	return count_passage(unwinder, (struct passage){.from = first, .to = last});
+	return has_range || (is_from_outside && leg.start == POINT_OUTSIDE);
 }
 
 /* Returns whether any entry touches the binary. After a gap, the callers are unknown for good. */
 static bool unwind_entries(struct unwinder *unwinder, const struct branch_entry *entries,
 			   const struct sample *sample)
 {
-	uint32_t newer = POINT_NONE;
+	struct leg newer = {.from = POINT_NONE}; /* the next entry says where it started */
 	bool has_gap = false;
 
 	for (const struct branch_entry *entry = entries; entry < entries + sample->entry_count;
 	     entry++) {
-		uint32_t from = points_find(&unwinder->points, entry->from);
-		uint32_t to = points_find(&unwinder->points, entry->to);
+		uint32_t from = points_find(&unwinder->table.points, entry->from);
+		uint32_t to = points_find(&unwinder->table.points, entry->to);
 
 		if (entry->wrong_path || (from == POINT_OUTSIDE && to == POINT_OUTSIDE))
 			continue;
-		if (newer != POINT_NONE && !count_range(unwinder, to, newer))
+		newer.start = to;
+		if (newer.from != POINT_NONE && !count_leg(unwinder, newer))
 			has_gap = true;
 		if (has_gap)
 			unwinder->depth = 0;
 		else
 			undo_branch(unwinder, from, to);
-		if (to != POINT_OUTSIDE)
-			count_passage(unwinder,
-				      (struct passage){.from = from, .to = to, .is_branch = true});
-		newer = from;
+		newer = (struct leg){.start = POINT_NONE, .from = from, .to = to};
 	}
-	add_pending(unwinder, sample->repeats);
-	return newer != POINT_NONE;
+	if (newer.from == POINT_NONE)
+		return false;
+	count_leg(unwinder, newer);
+	context_table_count_noted(&unwinder->table, sample->repeats);
+	return true;
 }
 
 static const char *unwind_sample(struct unwinder *unwinder, const struct batch *batch,
@@ -228,8 +135,8 @@ static const char *unwind_sample(struct unwinder *unwinder, const struct batch *
 	const struct frame *frames = batch->frames.items + sample->first_frame;
 	const struct branch_entry *entries = batch->entries.items + sample->first_entry;
 
-	points_learn_modules(&unwinder->points, batch->modules.items, batch->modules.count);
-	uint32_t ip = points_find(&unwinder->points, frames[0].address);
+	points_learn_modules(&unwinder->table.points, batch->modules.items, batch->modules.count);
+	uint32_t ip = points_find(&unwinder->table.points, frames[0].address);
 
 	if (point(unwinder, ip)->lacks_frame)
 		return "prologue";
@@ -258,108 +165,15 @@ static const char *count(void *counter, const struct batch *batch, const struct 
 	return reason;
 }
 
-static uint32_t add_callers(struct profile *profile, const struct unwinder *unwinder, uint32_t list)
-{
-	const struct link *links = unwinder->links.items;
-	struct stack_frame frames[CALLERS_LIMIT], *end = frames + CALLERS_LIMIT, *first = end;
-
-	for (; list != NO_CALLERS && first > frames; list = links[list].outer) {
-		uint64_t call = point(unwinder, links[list].call)->dsoff;
-
-		*--first = (struct stack_frame){dsoff_module(call), dsoff_offset(call)};
-	}
-	return stacks_add(&profile->stacks,
-			  &(frame_list){.items = first, .count = (size_t)(end - first)});
-}
-
-static struct record record_of(const struct unwinder *unwinder, const struct passage *passage)
-{
-	uint64_t from = point(unwinder, passage->from)->dsoff,
-		 to = point(unwinder, passage->to)->dsoff;
-
-	return (struct record){
-		.type = RECORD_CONTEXT,
-		.kind = passage->is_branch ? KIND_BRANCH : KIND_RANGE,
-		.from_module = from ? dsoff_module(to) : MODULE_NONE,
-		.from = dsoff_offset(from),
-		.to_module = dsoff_module(to),
-		.to = dsoff_offset(to),
-	};
-}
-
-/* The new number of each list's stack, for the caller to free. */
-static uint32_t *add_stacks(struct profile *profile, const struct unwinder *unwinder)
-{
-	uint32_t *stacks = xcalloc(unwinder->links.count, sizeof(*stacks));
-
-	for (size_t i = 0; i < unwinder->counts.capacity; i++)
-		if (unwinder->counts.slots[i].used)
-			stacks[unwinder->counts.slots[i].key >> 32] = true;
-	for (uint32_t list = 0; list < unwinder->links.count; list++)
-		if (stacks[list])
-			stacks[list] = add_callers(profile, unwinder, list);
-
-	uint32_t *sorted = stacks_canonicalize(&profile->stacks, NULL);
-
-	for (uint32_t list = 0; list < unwinder->links.count; list++)
-		stacks[list] = sorted[stacks[list]];
-	free(sorted);
-	return stacks;
-}
-
-static int compare_passages(const void *left, const void *right)
-{
-	return record_compare(left, right);
-}
-
-/* They are added in their final order, which is ten times as quick as sorting them as records. */
-static void add_records(struct profile *profile, const struct unwinder *unwinder)
-{
-	uint32_t *stacks = add_stacks(profile, unwinder);
-	uint32_t *ranks = xcalloc(unwinder->passages.count, sizeof(*ranks));
-	ARRAY(struct record) patterns = {0}; /* of the passages; the count is the number */
-	ARRAY(struct sort_key) counts = {0};
-
-	for (size_t i = 1; i < unwinder->passages.count; i++) {
-		*ARRAY_PUSH(patterns) = record_of(unwinder, &unwinder->passages.items[i]);
-		patterns.items[i - 1].count = i;
-	}
-	ARRAY_SORT(patterns, compare_passages);
-	ARRAY_EACH(pattern, patterns)
-		ranks[pattern->count] = (uint32_t)(pattern - patterns.items);
-	ARRAY_RESERVE(counts, unwinder->counts.count);
-	for (size_t i = 0; i < unwinder->counts.capacity; i++) {
-		const struct map_slot *slot = &unwinder->counts.slots[i];
-
-		if (slot->used)
-			*ARRAY_PUSH(counts) = (struct sort_key){
-				key_of(ranks[(uint32_t)slot->key], stacks[slot->key >> 32]),
-				slot->value};
-	}
-	sort_keys(counts.items, counts.count);
-	ARRAY_RESERVE(profile->records, counts.count);
-	ARRAY_EACH(each, counts) {
-		struct record record = patterns.items[each->key >> 32];
-
-		record.stack = (uint32_t)each->key;
-		record.count = each->item;
-		record_table_add(&profile->records, &record);
-	}
-	ARRAY_RELEASE(patterns);
-	ARRAY_RELEASE(counts);
-	free(ranks);
-	free(stacks);
-}
-
 static void add_to_totals(void *context)
 {
 	const struct unwinder *unwinder = context;
-	struct unwinding *totals = unwinder->points.unwinding;
+	struct unwinding *totals = unwinder->table.points.unwinding;
 
 	totals->seconds += unwinder->seconds;
-	for (size_t i = 0; i < unwinder->points.seen.count; i++) {
-		uint32_t module =
-			modules_add(&totals->elsewhere.modules, &unwinder->points.seen.items[i]);
+	for (size_t i = 0; i < unwinder->table.points.seen.count; i++) {
+		uint32_t module = modules_add(&totals->elsewhere.modules,
+					      &unwinder->table.points.seen.items[i]);
 		const uint64_t *count = map_find(&unwinder->elsewhere, i + 1);
 
 		if (count)
@@ -372,60 +186,22 @@ static void add_to_totals(void *context)
 
 static void retire(struct unwinder *unwinder)
 {
-	with_lock(&unwinder->points.unwinding->lock, add_to_totals, unwinder);
+	with_lock(&unwinder->table.points.unwinding->lock, add_to_totals, unwinder);
 	map_release(&unwinder->elsewhere);
-	points_release(&unwinder->points);
-	ARRAY_RELEASE(unwinder->pending);
+	context_table_release(&unwinder->table);
 	ARRAY_RELEASE(unwinder->stack);
-	ARRAY_RELEASE(unwinder->links);
-	ARRAY_RELEASE(unwinder->passages);
-	map_release(&unwinder->link_numbers);
-	map_release(&unwinder->passage_numbers);
-	map_release(&unwinder->counts);
 	free(unwinder);
 }
 
-static uint32_t own_point(struct unwinder *unwinder, const struct unwinder *other, uint32_t number)
+static void join(void *counter, void *other)
 {
-	return points_find(&unwinder->points, point(other, number)->dsoff);
-}
-
-static void join(void *counter, void *other_counter)
-{
-	struct unwinder *unwinder = counter, *other = other_counter;
-	uint32_t *lists = xcalloc(other->links.count, sizeof(*lists));
-	uint32_t *passages = xcalloc(other->passages.count, sizeof(*passages));
-
-	points_learn_modules(&unwinder->points, other->points.seen.items, other->points.seen.count);
-	for (size_t i = 1; i < other->links.count; i++) {
-		struct link link = other->links.items[i];
-
-		lists[i] = list_within(unwinder, lists[link.outer],
-				       own_point(unwinder, other, link.call));
-	}
-	for (size_t i = 1; i < other->passages.count; i++) {
-		struct passage passage = other->passages.items[i];
-
-		passage.from = own_point(unwinder, other, passage.from);
-		passage.to = own_point(unwinder, other, passage.to);
-		passages[i] = number_passage(unwinder, passage);
-	}
-	for (size_t i = 0; i < other->counts.capacity; i++) {
-		const struct map_slot *slot = &other->counts.slots[i];
-
-		if (slot->used)
-			add_count(unwinder,
-				  key_of(lists[slot->key >> 32], passages[(uint32_t)slot->key]),
-				  slot->value);
-	}
-	free(lists);
-	free(passages);
+	context_table_add(&((struct unwinder *)counter)->table, &((struct unwinder *)other)->table);
 	retire(other);
 }
 
 static void finish(void *counter, struct profile *profile)
 {
-	add_records(profile, counter);
+	context_table_to_records(&((struct unwinder *)counter)->table, profile);
 	retire(counter);
 }
 

@@ -6,13 +6,15 @@
 enum {
 	POINT_NONE,
 	POINT_OUTSIDE, /* anything but an instruction of the binary */
-	RECENT_POINT_BITS = 14,
+};
+
+enum {
+	RECENT_POINTS = 1 << 14
 };
 
 struct point {
 	uint64_t dsoff, vaddr;
-	uint32_t call_before;	   /* the call that returns here, or POINT_NONE */
-	uint32_t last_passages[2]; /* the unwinder's note of the last range and branch from here */
+	uint32_t call_before; /* the call that returns here, or POINT_NONE */
 	bool is_return;
 	bool lacks_frame; /* at either end of a function, a call chain skips its caller */
 };
@@ -21,8 +23,8 @@ struct point {
 struct points {
 	struct unwinding *unwinding;
 	ARRAY(struct point) list;
-	struct map numbers;			 /* by dsoff */
-	uint32_t recent[1 << RECENT_POINT_BITS]; /* by the low bits of a dsoff */
+	struct map numbers;		/* by dsoff */
+	uint32_t recent[RECENT_POINTS]; /* by the low bits of a dsoff */
 	struct target target;
 	ARRAY(struct module) seen; /* module N is at N - 1 */
 };
@@ -37,7 +39,7 @@ uint32_t points_look_up(struct points *points, uint64_t dsoff);
 /* The number of a dsoff's point. Points may move. */
 static inline uint32_t points_find(struct points *points, uint64_t dsoff)
 {
-	uint32_t *recent = &points->recent[dsoff % COUNT_OF(points->recent)];
+	uint32_t *recent = &points->recent[dsoff % RECENT_POINTS];
 
 	if (!target_module(&points->target, dsoff_module(dsoff)))
 		return POINT_OUTSIDE;
