@@ -91,22 +91,26 @@ static bool lacks_first_lines(const struct program *program, uint64_t vaddr)
 	return producer && producer->omits_first_lines;
 }
 
-static bool lacks_dwarf(const struct program *program, uint64_t vaddr)
-{
-	return !program_part(program, vaddr) && !lacks_first_lines(program, vaddr);
-}
+/* The shares of what ran, in percent, that the profile will lack. */
+struct losses {
+	double unnumbered, unplaced;
+};
 
-static double percent_of_runs(const struct generator *generator,
-			      bool (*is_affected)(const struct program *program, uint64_t vaddr))
+static struct losses losses_of(const struct generator *generator)
 {
-	double all = 0, affected = 0;
+	const struct program *program = &generator->program;
+	const struct func_range *near = NULL;
+	double all = 0, unnumbered = 0, unplaced = 0;
 
 	ARRAY_EACH(range, counts_whole(&generator->counts)->ranges) {
 		all += (double)range->count;
-		if (is_affected(&generator->program, range->from))
-			affected += (double)range->count;
+		if (lacks_first_lines(program, range->from))
+			unnumbered += (double)range->count;
+		else if (!program_part_near(program, &near, range->from))
+			unplaced += (double)range->count;
 	}
-	return affected > 0 ? 100 * affected / all : 0;
+	return all > 0 ? (struct losses){100 * unnumbered / all, 100 * unplaced / all}
+		       : (struct losses){0};
 }
 
 static bool has_samples(const struct sample_tree *tree)
@@ -120,23 +124,22 @@ static bool has_samples(const struct sample_tree *tree)
 static void check_coverage(const struct generator *generator)
 {
 	const char *path = generator->program.file->path;
-	double unnumbered = percent_of_runs(generator, lacks_first_lines),
-	       unplaced = percent_of_runs(generator, lacks_dwarf);
+	struct losses losses = losses_of(generator);
 	bool is_empty = !has_samples(&generator->tree);
 
-	if (unnumbered > (is_empty ? 0 : UNPLACED_PERCENT_TOLERATED))
+	if (losses.unnumbered > (is_empty ? 0 : UNPLACED_PERCENT_TOLERATED))
 		complain(
 			is_empty,
 			"%.0f%% of what ran in %s has DWARF that omits where functions start, so clang will not find its lines; add -fdebug-info-for-profiling",
-			unnumbered, printable(path));
+			losses.unnumbered, printable(path));
 	if (is_empty)
 		die("no sample of %s falls in code with %s", printable(path),
 		    generator_uses_probes(generator)
 			    ? "pseudo probes; build all of it with -fpseudo-probe-for-profiling"
 			    : "DWARF; build all of it with -g");
-	if (unplaced > UNPLACED_PERCENT_TOLERATED)
+	if (losses.unplaced > UNPLACED_PERCENT_TOLERATED)
 		warning("%.0f%% of what ran in %s has no DWARF and is left out; build all of it with -g",
-			unplaced, printable(path));
+			losses.unplaced, printable(path));
 }
 
 static enum dialect dialect_for(const struct generate_settings *settings,
@@ -177,6 +180,8 @@ void generator_count(struct generator *generator, const struct resolved_profile 
 	program_find_parts(program, &generator->counts);
 	if (!generator_uses_probes(generator) || generator->counts.has_contexts)
 		source_map_build(&generator->source, program, &generator->counts);
+	if (generator->counts.has_contexts || program->dialect == DIALECT_GCC)
+		source_map_spell_out(&generator->source);
 	if (generator_uses_probes(generator))
 		count_probes(generator);
 	else if (program->dialect == DIALECT_GCC)

@@ -59,23 +59,25 @@ static struct function_samples *node_of(struct counting *job, size_t shard,
  */
 static void count_steps(struct counting *job, size_t shard)
 {
-	const struct inline_instance *instance = NULL;
+	const struct inline_instance *last = NULL;
 	struct function_samples *node = NULL;
 
-	for (size_t i = 0; i < job->source->steps.count; i++) {
-		const struct source_instruction *step = &job->source->steps.items[i];
+	for (size_t i = 0; i < job->source->vaddrs.count; i++) {
+		const struct inline_instance *instance = source_map_instance(job->source, i);
 
-		if (!step->instance || !(job->runs[i] || job->in_ran[i]))
+		if (!instance || !(job->runs[i] || job->in_ran[i]))
 			continue;
-		if (step->instance != instance) {
-			instance = step->instance;
+		if (instance != last)
 			node = shard_of(job, instance) == shard ? node_of(job, shard, instance)
 								: NULL;
-		}
+		last = instance;
 		if (!node)
 			continue;
-		samples_count_step(node, step, job->runs[i]);
-		node->total = count_add(node->total, count_multiply(job->runs[i], step->length));
+
+		struct source_instruction step = source_map_step(job->source, i);
+
+		samples_count_step(node, &step, job->runs[i]);
+		node->total = count_add(node->total, count_multiply(job->runs[i], step.length));
 	}
 }
 
@@ -85,14 +87,18 @@ static void count_calls(struct counting *job, size_t shard)
 
 	ARRAY_EACH(branch, job->counter->branches) {
 		const struct source_function *callee = program_callee(job->program, branch->to);
-		const struct source_instruction *call =
-			callee ? source_map_located(job->source, branch->from) : NULL;
+		size_t call = callee ? source_map_locate(job->source, branch->from) : NO_STEP;
 
-		if (call && shard_of(job, call->instance) == shard)
-			samples_add_target(node_of(job, shard, call->instance), call->location,
-					   callee, branch->count);
 		if (callee && shard_of_function(job, callee) == shard)
 			samples_add_head(tree, &tree->root, 0, callee, branch->count);
+		if (call == NO_STEP ||
+		    shard_of(job, source_map_instance(job->source, call)) != shard)
+			continue;
+
+		struct source_instruction step = source_map_step(job->source, call);
+
+		samples_add_target(node_of(job, shard, step.instance), step.location, callee,
+				   branch->count);
 	}
 }
 
@@ -145,7 +151,7 @@ static void join_shards(void *context)
 void line_profile_flat(struct sample_tree *tree, const struct program *program,
 		       const struct source_map *source, const struct sample_counter *counter)
 {
-	size_t steps = source->steps.count, width = parallel_width();
+	size_t steps = source->vaddrs.count, width = parallel_width();
 	struct counting job = {
 		.tree = tree,
 		.program = program,

@@ -63,6 +63,18 @@ const struct func_range *program_part(const struct program *program, uint64_t va
 	return find_part(program->parts.items, program->parts.count, vaddr);
 }
 
+const struct func_range *program_part_near(const struct program *program,
+					   const struct func_range **near, uint64_t vaddr)
+{
+	const struct func_range *part = *near;
+	bool is_inside = part && vaddr >= part->start && vaddr < part->end;
+	bool has_next = part && part + 1 < program->parts.items + program->parts.count;
+
+	if (!is_inside || (has_next && vaddr >= part[1].start))
+		*near = program_part(program, vaddr);
+	return *near;
+}
+
 const struct source_function *program_callee(const struct program *program, uint64_t vaddr)
 {
 	const struct func_range *part = program_part(program, vaddr);
@@ -108,6 +120,7 @@ static void index_namesakes(struct program *program)
 		if (symbol->type == STT_FUNC && map_find(&program->stems, stem_hash(symbol->name)))
 			*ARRAY_PUSH(program->wanted) = symbol->vaddr;
 	debug_info_index(program->debug, &program->wanted);
+	ARRAY_RELEASE(program->wanted);
 }
 
 static void add_part(struct program *program, uint64_t start, uint64_t end, struct span name)
@@ -188,10 +201,8 @@ static bool is_entry(const struct program *program, const struct func_range *par
 	return false;
 }
 
-static void mark_function(const struct program *program, uint64_t vaddr, bool ran)
+static void mark_function(const struct func_range *part, bool ran)
 {
-	const struct func_range *part = program_part(program, vaddr);
-
 	if (part) {
 		part->function->touched = true;
 		part->function->ran |= ran;
@@ -200,15 +211,17 @@ static void mark_function(const struct program *program, uint64_t vaddr, bool ra
 
 static void mark_functions(const struct program *program, const struct sample_counter *whole)
 {
+	const struct func_range *from = NULL, *to = NULL;
+
 	/* A caller's line is in DWARF, but its probe has to be decoded with the rest. */
 	if (program->dialect == DIALECT_PROBES)
 		ARRAY_EACH(call, whole->callers)
-			mark_function(program, *call, false);
+			mark_function(program_part(program, *call), false);
 	ARRAY_EACH(range, whole->ranges)
-		mark_function(program, range->from, true);
+		mark_function(program_part_near(program, &from, range->from), true);
 	ARRAY_EACH(branch, whole->branches) {
-		mark_function(program, branch->from, false);
-		mark_function(program, branch->to, false);
+		mark_function(program_part_near(program, &from, branch->from), false);
+		mark_function(program_part_near(program, &to, branch->to), false);
 	}
 }
 

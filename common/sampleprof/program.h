@@ -45,5 +45,8 @@ void program_release(struct program *program);
 /* Whether a function, or a part of one, starts there. One thread at a time may ask. */
 bool program_starts_function(const struct program *program, uint64_t vaddr);
 const struct func_range *program_part(const struct program *program, uint64_t vaddr);
+/* The same, but quick in the part that was found last, which `near` keeps. It starts as NULL. */
+const struct func_range *program_part_near(const struct program *program,
+					   const struct func_range **near, uint64_t vaddr);
 /* The function that a branch to `vaddr` calls, or NULL. */
 const struct source_function *program_callee(const struct program *program, uint64_t vaddr);

@@ -84,66 +84,66 @@ static const struct inline_instance *instance_of(struct source_map *source, stru
 
 static void find_instances(struct source_map *source, struct program *program)
 {
-	const struct source_place *places = source->places.items;
+	size_t scopes = program->debug ? debug_info_scope_count(program->debug) : 0;
 
-	debug_info_locate(program->debug, &source->vaddrs, source->places.items);
-
-	size_t most = debug_info_scope_count(program->debug);
-
-	source->by_scope = xcalloc(most, sizeof(const struct inline_instance *));
-	ARRAY_RESERVE(source->instances, most); /* they point at each other */
-	for (size_t i = 0; i < source->vaddrs.count; i++)
-		if (places[i].scope && (!i || places[i].scope != places[i - 1].scope))
-			instance_of(source, program, places[i].scope, source->vaddrs.items[i]);
-}
-
-static void locate_step(struct source_instruction *step, const struct source_map *source,
-			struct source_place place, enum dialect dialect)
-{
-	step->instance =
-		place.scope ? source->by_scope[debug_info_scope_number(place.scope)] : NULL;
-	if (!step->instance)
-		return;
-
-	uint32_t offset = line_offset(step->instance, place.line);
-	struct discriminator unpacked =
-		discriminator_unpack(place.discriminator, dialect, place.scope->producer);
-
-	step->raw_location = location_make(offset, place.discriminator);
-	step->location = location_make(offset, unpacked.base);
-	step->duplication = unpacked.duplication;
-	step->copy = unpacked.copy;
-}
-
-struct filling {
-	struct source_map *source;
-	const struct program *program;
-};
-
-static void fill_some(void *context, size_t task, unsigned thread)
-{
-	const struct filling *job = context;
-	const struct source_map *source = job->source;
-	size_t end = MIN((task + 1) * STEPS_PER_TASK, source->steps.count);
-
-	(void)thread;
-	for (size_t i = task * STEPS_PER_TASK; i < end; i++) {
-		struct source_instruction *step = &source->steps.items[i];
+	source->by_scope = xcalloc(scopes + 1, sizeof(const struct inline_instance *));
+	ARRAY_RESERVE(source->instances, scopes); /* they point at each other */
+	for (size_t i = 0; i < source->vaddrs.count; i++) {
 		uint64_t vaddr = source->vaddrs.items[i];
 
-		*step = (struct source_instruction){
-			.vaddr = vaddr,
-			.length = (uint8_t)instruction_map_length(job->program->code, vaddr)};
-		if (job->program->debug)
-			locate_step(step, source, source->places.items[i], job->program->dialect);
+		if (source->places[i].scope && !source_map_instance(source, i))
+			instance_of(source, program, debug_info_scope(program->debug, vaddr),
+				    vaddr);
 	}
 }
 
+struct source_instruction source_map_step(const struct source_map *source, size_t index)
+{
+	uint64_t vaddr = source->vaddrs.items[index];
+	struct source_place place = source->places[index];
+	struct source_instruction step = {
+		.vaddr = vaddr,
+		.instance = source_map_instance(source, index),
+		.length = (uint8_t)instruction_map_length(source->program->code, vaddr)};
+
+	if (!step.instance)
+		return step;
+
+	uint32_t offset = line_offset(step.instance, place.line);
+	struct discriminator unpacked = discriminator_unpack(
+		place.discriminator, source->program->dialect, step.instance->scope->producer);
+
+	step.raw_location = location_make(offset, place.discriminator);
+	step.location = location_make(offset, unpacked.base);
+	step.duplication = unpacked.duplication;
+	step.copy = unpacked.copy;
+	return step;
+}
+
+static void spell_out_some(void *context, size_t task, unsigned thread)
+{
+	const struct source_map *source = context;
+	size_t end = MIN((task + 1) * STEPS_PER_TASK, source->steps.count);
+
+	(void)thread;
+	for (size_t i = task * STEPS_PER_TASK; i < end; i++)
+		source->steps.items[i] = source_map_step(source, i);
+}
+
+void source_map_spell_out(struct source_map *source)
+{
+	size_t count = source->vaddrs.count;
+
+	ARRAY_RESERVE(source->steps, count);
+	source->steps.count = count;
+	parallel_for((count + STEPS_PER_TASK - 1) / STEPS_PER_TASK, spell_out_some, source);
+}
+
 /* Nearly all lie in a touched function, which is listed whole. */
-static void add_extent(struct source_map *source, const struct program *program, uint64_t first,
+static void add_extent(struct source_map *source, const struct func_range **near, uint64_t first,
 		       uint64_t last)
 {
-	const struct func_range *part = program_part(program, first);
+	const struct func_range *part = program_part_near(source->program, near, first);
 
 	if (first != EXTERNAL_ADDRESS && (!part || !part->function->touched || last >= part->end))
 		pairs_add(&source->extents, first, last, 1);
@@ -152,27 +152,19 @@ static void add_extent(struct source_map *source, const struct program *program,
 static void find_extents(struct source_map *source, const struct program *program,
 			 const struct sample_counter *whole)
 {
+	const struct func_range *near = NULL;
+
 	ARRAY_EACH(part, program->parts)
 		if (part->function->touched &&
 		    elf_bytes_at(program->file, part->start, part->end - part->start))
 			pairs_add(&source->extents, part->start, part->end - 1, 1);
 	ARRAY_EACH(call, whole->callers)
-		add_extent(source, program, *call, *call);
+		add_extent(source, &near, *call, *call);
 	ARRAY_EACH(range, whole->ranges)
-		add_extent(source, program, range->from, range->to);
+		add_extent(source, &near, range->from, range->to);
 	ARRAY_EACH(branch, whole->branches)
-		add_extent(source, program, branch->from, branch->from);
+		add_extent(source, &near, branch->from, branch->from);
 	pairs_sum(&source->extents);
-}
-
-static void release_scaffolding(struct source_map *source)
-{
-	ARRAY_RELEASE(source->extents);
-	ARRAY_RELEASE(source->vaddrs);
-	ARRAY_RELEASE(source->places);
-	free(source->by_scope);
-	source->by_scope = NULL;
-	map_release(&source->function_by_name);
 }
 
 void source_map_build(struct source_map *source, struct program *program,
@@ -180,55 +172,62 @@ void source_map_build(struct source_map *source, struct program *program,
 {
 	uint64_t unlisted = 0;
 
+	source->program = program;
 	find_extents(source, program, counts_whole(counts));
 	ARRAY_EACH(extent, source->extents) {
 		instruction_map_list(program->code, MAX(unlisted, extent->from), extent->to,
 				     &source->vaddrs);
 		unlisted = MAX(unlisted, extent->to + 1);
 	}
-
-	size_t count = source->vaddrs.count;
-
-	ARRAY_RESERVE(source->places, count);
+	source->places = xcalloc(source->vaddrs.count, sizeof(struct source_place));
+	memory_prefer_huge(source->places, source->vaddrs.count * sizeof(struct source_place));
 	if (program->debug)
-		find_instances(source, program);
-	ARRAY_RESERVE(source->steps, count);
-	source->steps.count = count;
-	parallel_for((count + STEPS_PER_TASK - 1) / STEPS_PER_TASK, fill_some,
-		     &(struct filling){source, program});
-	release_scaffolding(source);
+		debug_info_locate(program->debug, &source->vaddrs, source->places);
+	find_instances(source, program);
 }
 
 void source_map_release(struct source_map *source)
 {
-	ARRAY_RELEASE(source->instances);
+	ARRAY_RELEASE(source->vaddrs);
+	free(source->places);
 	ARRAY_RELEASE(source->steps);
-	release_scaffolding(source);
+	ARRAY_RELEASE(source->instances);
+	free(source->by_scope);
+	map_release(&source->function_by_name);
+	ARRAY_RELEASE(source->extents);
 }
 
 size_t source_map_index(const struct source_map *source, uint64_t vaddr)
 {
-	return ARRAY_COUNT_BELOW(source->steps, vaddr, vaddr);
+	return count_below(source->vaddrs.items, source->vaddrs.count, sizeof(vaddr), vaddr);
+}
+
+size_t source_map_locate(const struct source_map *source, uint64_t vaddr)
+{
+	size_t index = source_map_index(source, vaddr);
+	bool is_there = index < source->vaddrs.count && source->vaddrs.items[index] == vaddr;
+
+	return is_there && source_map_instance(source, index) ? index : NO_STEP;
 }
 
 const struct source_instruction *source_map_located(const struct source_map *source, uint64_t vaddr)
 {
-	const struct source_instruction *step = ARRAY_FIND(source->steps, vaddr, vaddr);
+	size_t index = source_map_locate(source, vaddr);
 
-	return step && step->instance ? step : NULL;
+	return index != NO_STEP ? &source->steps.items[index] : NULL;
 }
 
 /* Ranges are short, so adding each to its steps beats a sweep over their ends. */
 void source_map_add_runs(const struct source_map *source, const pair_list *ranges, uint64_t *runs)
 {
-	const struct source_instruction *steps = source->steps.items;
-	size_t first = 0;
+	const uint64_t *vaddrs = source->vaddrs.items;
+	size_t first = 0, count = source->vaddrs.count;
 
 	ARRAY_EACH(range, *ranges) {
-		while (first < source->steps.count && steps[first].vaddr < range->from)
+		while (first < count && vaddrs[first] < range->from)
 			first++;
-		for (size_t i = first; i < source->steps.count && steps[i].vaddr <= range->to; i++)
-			if (steps[i].instance)
+		for (size_t i = first; i < count && vaddrs[i] <= range->to; i++)
+			if (source_map_instance(source, i))
 				runs[i] = count_add(runs[i], range->count);
 	}
 }

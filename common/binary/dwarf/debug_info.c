@@ -5,12 +5,15 @@
 #include "binary/dwarf/companions.h"
 #include "binary/dwarf/ranges.h"
 
+#define NO_LINE_TABLE UINT64_MAX
+
 /* A unit that has code. */
 struct unit {
 	const struct dwarf_unit *dwarf; /* the skeleton, with split DWARF */
 	const struct dwarf_unit *full;	/* once it is sought: the same, or the one in `split` */
 	struct companion *split;
 	const char *build_folder;
+	uint64_t line_table; /* its offset, or NO_LINE_TABLE */
 	bool has_lines, has_scopes;
 	struct line_table lines;
 	struct scopes scopes;
@@ -65,7 +68,7 @@ static void index_scopes(struct debug_info *info, struct unit *unit)
 {
 	scopes_release(&unit->scopes); /* an earlier try may have died */
 	scopes_read(&unit->scopes, unit->full, info->lowest_code);
-	unit->first_scope = atomic_fetch_add(&info->scope_count, unit->scopes.list.count);
+	unit->first_scope = 1 + atomic_fetch_add(&info->scope_count, unit->scopes.list.count);
 	unit->has_scopes = true;
 }
 
@@ -77,21 +80,18 @@ static void read_lines(const struct debug_info *info, const struct unit *unit,
 					 .line_strings = bytes[SECTION_LINE_STR],
 					 .strings = bytes[SECTION_STR],
 					 .lowest_code = info->lowest_code};
-	struct die root;
 
-	die_read_root(&root, unit->dwarf);
-	if (!die_has(&root, DIE_STMT_LIST))
+	if (unit->line_table == NO_LINE_TABLE)
 		return;
 	if (span_empty(sections.lines))
 		die("%s: its section .debug_line is missing", printable(info->file->path));
 
-	uint64_t offset = die_number(&root, DIE_STMT_LIST);
-	const char *fault = line_table_read(table, &sections, offset);
+	const char *fault = line_table_read(table, &sections, unit->line_table);
 
 	if (fault) {
 		line_table_release(table);
 		die("%s: cannot read the line table at %#llx of .debug_line: %s",
-		    printable(info->file->path), (unsigned long long)offset, fault);
+		    printable(info->file->path), (unsigned long long)unit->line_table, fault);
 	}
 }
 
@@ -162,7 +162,7 @@ static void locate_run(const struct survey *survey, const struct unit *unit,
 		const struct line_row *row = line_table_find_next(lines, &search, vaddr);
 
 		survey->places[i] = (struct source_place){
-			.scope = claim ? &unit->scopes.list.items[claim->owner] : NULL,
+			.scope = claim ? (uint32_t)(unit->first_scope + claim->owner) : 0,
 			.line = row ? row->line : 0,
 			.discriminator = row ? row->discriminator : 0};
 	}
@@ -203,8 +203,6 @@ static void survey_units(void *context)
 		if (claim) {
 			find_full_unit(info, &info->units.items[claim->owner]);
 			*ARRAY_PUSH(survey->runs) = (struct run){claim->owner, first, end};
-		} else if (survey->places) {
-			survey->places[first] = (struct source_place){0};
 		}
 	}
 	ARRAY_SORT_BY(survey->runs, unit);
@@ -229,9 +227,9 @@ void debug_info_locate(struct debug_info *info, const address_list *vaddrs,
 
 	survey.tables = xcalloc(survey.width, sizeof(*survey.tables));
 	with_clean_up(survey_units, release_survey, &survey);
-	/* Little more will be read of it, and it is 160 MB of a kernel. */
-	if (places)
-		elf_file_evict(info->file, info->sections.bytes[SECTION_INFO]);
+	/* Little more will be read of these, which are 180 MB of a kernel. */
+	elf_file_evict(info->file, info->sections.bytes[SECTION_INFO]);
+	elf_file_evict(info->file, info->sections.bytes[SECTION_LINE]);
 }
 
 void debug_info_index(struct debug_info *info, const address_list *vaddrs)
@@ -358,7 +356,11 @@ static void list_units(void *context)
 		die_read_root(&root, unit);
 		die_claim_ranges(&root, &info->unit_claims, info->units.count, info->lowest_code);
 		if (info->unit_claims.count > before)
-			*ARRAY_PUSH(info->units) = (struct unit){.dwarf = unit};
+			*ARRAY_PUSH(info->units) = (struct unit){
+				.dwarf = unit,
+				.line_table = die_has(&root, DIE_STMT_LIST)
+						      ? die_number(&root, DIE_STMT_LIST)
+						      : NO_LINE_TABLE};
 	}
 	claims_settle(&info->unit_claims, false);
 }

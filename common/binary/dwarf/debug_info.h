@@ -17,7 +17,7 @@ struct source_line {
 
 /* All that DWARF says of an address but its file. */
 struct source_place {
-	const struct scope *scope; /* the innermost, or NULL */
+	uint32_t scope; /* the number of the innermost, or 0 */
 	uint32_t line, discriminator;
 };
 
@@ -29,7 +29,7 @@ void debug_info_close(struct debug_info *info);
 
 /* Indexes the scopes at many addresses, side by side. */
 void debug_info_index(struct debug_info *info, const address_list *vaddrs);
-/* The same, and fills in a place for each. The addresses must rise. */
+/* The same, and fills in their places, which start zeroed. The addresses must rise. */
 void debug_info_locate(struct debug_info *info, const address_list *vaddrs,
 		       struct source_place *places);
 
@@ -39,7 +39,7 @@ bool debug_info_line(struct debug_info *info, uint64_t vaddr, struct source_line
 struct line_rows debug_info_rows(struct debug_info *info, uint64_t start, uint64_t end);
 /* The innermost scope at an address, or NULL. */
 const struct scope *debug_info_scope(struct debug_info *info, uint64_t vaddr);
-/* Scopes are numbered from 0 without gaps, though not in any fixed order. */
+/* Scopes are numbered from 1 without gaps, though not in any fixed order. */
 size_t debug_info_scope_number(const struct scope *scope);
 size_t debug_info_scope_count(const struct debug_info *info); /* so far */
 /* Where an inlined call stands in its caller's source. */
