@@ -57,6 +57,24 @@ static void push_call(struct unwinder *unwinder, uint32_t call)
 		caller->list = context_table_list(&unwinder->table, outer, call);
 }
 
+/*
+ * Each entry undoes one call at most. Beyond those, a frame in another module hides the rest,
+ * which in a deep chain is most of it.
+ */
+static size_t frames_in_reach(struct unwinder *unwinder, const struct frame *frames,
+			      const struct sample *sample)
+{
+	size_t callers = 0;
+
+	for (size_t i = 1; i < sample->frame_count; i++) {
+		if (points_find(&unwinder->table.points, frames[i].address) != POINT_OUTSIDE)
+			callers++;
+		else if (callers > sample->entry_count)
+			return i + 1;
+	}
+	return sample->frame_count;
+}
+
 /* A return address that follows no call is wrong, so the frames outside it cannot be trusted. */
 static void load_chain(struct unwinder *unwinder, const struct frame *frames, size_t count,
 		       uint32_t ip)
@@ -140,7 +158,7 @@ static const char *unwind_sample(struct unwinder *unwinder, const struct batch *
 
 	if (point(unwinder, ip)->lacks_frame)
 		return "prologue";
-	load_chain(unwinder, frames, sample->frame_count, ip);
+	load_chain(unwinder, frames, frames_in_reach(unwinder, frames, sample), ip);
 	if (unwind_entries(unwinder, entries, sample))
 		return NULL;
 	*map_insert(&unwinder->elsewhere, dsoff_module(entries[0].to)) += sample->repeats;

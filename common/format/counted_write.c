@@ -93,9 +93,16 @@ static char *put_count(char *to, uint64_t count)
 	return format_decimal(to, count);
 }
 
-static char *put_offset(char *to, uint64_t offset)
+/* Nearly all have the least number of digits, which takes a third of the instructions. */
+static inline char *put_offset(char *to, uint64_t offset)
 {
-	return format_hex(mempcpy(to, " 0x", 3), offset, OFFSET_DIGITS);
+	to = mempcpy(to, " 0x", 3);
+	if (offset > UINT32_MAX)
+		return format_hex(to, offset, OFFSET_DIGITS);
+
+	uint64_t digits = hex_digits((uint32_t)offset);
+
+	return mempcpy(to, &digits, OFFSET_DIGITS);
 }
 
 static char *put_offset_in(char *to, uint32_t module, uint64_t offset)
