@@ -11,31 +11,14 @@ enum {
 	LOOKAHEAD = 16,
 };
 
-/* Opens a gap at `index` in an array that has room, and gives a pointer to it. */
-#define ARRAY_INSERT(array, index)                                        \
-	((array).count++,                                                 \
-	 memmove((array).items + (index) + 1, (array).items + (index),    \
-		 ((array).count - 1 - (index)) * sizeof(*(array).items)), \
-	 (array).items + (index))
-#define ARRAY_REMOVE(array, index)                                    \
-	memmove((array).items + (index), (array).items + (index) + 1, \
-		(--(array).count - (index)) * sizeof(*(array).items))
-
-static void clear_counts(struct function_samples *node)
-{
-	ARRAY_EACH(line, node->lines)
-		keyed_forget(&line->targets.places);
-	node->lines.count = 0;
-	node->total = node->head = node->attributes = 0;
-	node->counted = false;
-}
+#define ARRAY_REMOVE(array, item) \
+	memmove(item, (item) + 1, \
+		(size_t)((array).items + --(array).count - (item)) * sizeof(*(item)))
 
 void sample_tree_release(struct sample_tree *tree)
 {
-	ARRAY_EACH(node, tree->nodes) {
-		clear_counts(*node);
+	ARRAY_EACH(node, tree->nodes)
 		keyed_forget(&(*node)->children.places);
-	}
 	keyed_forget(&tree->root.children.places);
 	ARRAY_EACH(pool, tree->pools) {
 		pool_release(*pool);
@@ -170,22 +153,41 @@ void samples_detach(struct function_samples *node)
 	KEYED_REMOVE(node->parent->children, entry);
 }
 
+/* Where the callee is among the line's targets, or would be. */
+static size_t target_place(const struct sample_line *line, const struct source_function *callee)
+{
+	size_t low = 0;
+
+	for (size_t high = line->targets.count; low < high;) {
+		size_t middle = (low + high) / 2;
+
+		if (line->targets.items[middle].callee->number < callee->number)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
 static struct call_target *find_target(const struct sample_line *line,
 				       const struct source_function *callee)
 {
-	return line ? KEYED_FIND(line->targets, (uintptr_t)callee) : NULL;
+	size_t place = line ? target_place(line, callee) : 0;
+
+	return line && place < line->targets.count && line->targets.items[place].callee == callee
+		       ? &line->targets.items[place]
+		       : NULL;
 }
 
 static void add_target(struct pool *pool, struct sample_line *line, struct call_target more)
 {
-	struct call_target *target = find_target(line, more.callee);
+	size_t place = target_place(line, more.callee);
+	struct call_target *targets = line->targets.items;
 
-	if (target) {
-		target->count = count_add(target->count, more.count);
-		return;
-	}
-	POOL_RESERVE(pool, line->targets);
-	KEYED_ADD(line->targets, more);
+	if (place < line->targets.count && targets[place].callee == more.callee)
+		targets[place].count = count_add(targets[place].count, more.count);
+	else
+		*POOL_INSERT(pool, line->targets, place) = more;
 }
 
 static void add_line(struct function_samples *node, const struct sample_line *line)
@@ -210,7 +212,8 @@ void samples_move_counts(struct function_samples *to, struct function_samples *f
 	to->head = count_add(to->head, from->head);
 	ARRAY_EACH(line, from->lines)
 		add_line(to, line);
-	clear_counts(from);
+	from->total = from->head = from->attributes = from->lines.count = 0;
+	from->counted = false;
 }
 
 void samples_graft(struct function_samples *parent, uint64_t site, struct function_samples *node)
@@ -230,13 +233,17 @@ void samples_graft(struct function_samples *parent, uint64_t site, struct functi
 
 struct sample_line *samples_line(struct function_samples *node, uint64_t location)
 {
-	size_t index = ARRAY_COUNT_BELOW(node->lines, location, location);
+	size_t count = node->lines.count, index = count;
 
+	/* Most lookups are of the last line, or of one after it. */
+	if (count && node->lines.items[count - 1].location >= location)
+		index = node->lines.items[count - 1].location == location
+				? count - 1
+				: ARRAY_COUNT_BELOW(node->lines, location, location);
 	node->counted = true;
-	if (index == node->lines.count || node->lines.items[index].location != location) {
-		POOL_RESERVE(node->pool, node->lines);
-		*ARRAY_INSERT(node->lines, index) = (struct sample_line){.location = location};
-	}
+	if (index == count || node->lines.items[index].location != location)
+		*POOL_INSERT(node->pool, node->lines, index) =
+			(struct sample_line){.location = location};
 	return &node->lines.items[index];
 }
 
@@ -279,13 +286,9 @@ uint64_t samples_remove_target(struct function_samples *node, uint64_t location,
 	uint64_t lost = target ? MIN(target->count, line->count) : 0;
 
 	if (target)
-		KEYED_REMOVE(line->targets, target);
-	if (line && !(line->count -= lost)) {
-		size_t index = (size_t)(line - node->lines.items);
-
-		keyed_forget(&line->targets.places);
-		ARRAY_REMOVE(node->lines, index);
-	}
+		ARRAY_REMOVE(line->targets, target);
+	if (line && !(line->count -= lost))
+		ARRAY_REMOVE(node->lines, line);
 	return lost;
 }
 

@@ -22,7 +22,7 @@ typedef ARRAY(struct call_target) call_target_list;
 
 struct sample_line {
 	uint64_t location, count;
-	KEYED(struct call_target) targets;
+	POOLED(struct call_target) targets; /* by the number of the callee */
 };
 
 struct sample_child {
@@ -39,9 +39,9 @@ struct function_samples {
 	uint8_t attributes;
 	uint32_t number; /* 0 for the root, and else its place in the tree's `nodes`, from 1 */
 	uint64_t total, head;
-	ARRAY(struct sample_line) lines; /* by location */
-	struct function_samples *heir;	 /* took the counts over when this was merged away */
-	struct pool *pool;		 /* that its arrays grow in */
+	POOLED(struct sample_line) lines; /* by location */
+	struct function_samples *heir;	  /* took the counts over when this was merged away */
+	struct pool *pool;		  /* that its arrays grow in */
 };
 
 typedef ARRAY(struct function_samples *) samples_list;

@@ -5,7 +5,7 @@
 #include "sampleprof/line_profile.h"
 
 enum {
-	NODES_PER_TASK = 2048
+	NODES_PER_TASK = 2048,
 };
 
 /* As in llvm-profgen, two functions that were inlined at one site are not told apart. */

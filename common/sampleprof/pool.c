@@ -20,21 +20,19 @@ void *pool_take(struct pool *pool, size_t size)
 }
 
 /* The array that was taken last grows where it is. */
-void *pool_grow(struct pool *pool, void *items, size_t *capacity, size_t item_size)
+struct pool_room pool_grow(struct pool *pool, struct pool_room old, size_t item_size)
 {
-	size_t size = *capacity * item_size;
+	size_t size = old.capacity * item_size, capacity = old.capacity + old.capacity / 2 + 1;
 
-	if (size && (char *)items + size == pool->at &&
+	if (size && (char *)old.items + size == pool->at &&
 	    item_size <= (size_t)(pool->end - pool->at)) {
 		pool->at += item_size;
-		++*capacity;
-		return items;
+		return (struct pool_room){old.items, old.capacity + 1};
 	}
-	*capacity += *capacity / 2 + 1;
 
-	void *moved = pool_take(pool, *capacity * item_size);
+	void *moved = pool_take(pool, capacity * item_size);
 
-	return size ? memcpy(moved, items, size) : moved;
+	return (struct pool_room){size ? memcpy(moved, old.items, size) : moved, capacity};
 }
 
 void pool_release(struct pool *pool)

@@ -16,11 +16,37 @@ struct pool {
 void *pool_take(struct pool *pool, size_t size) __attribute__((returns_nonnull));
 void pool_release(struct pool *pool);
 
-void *pool_grow(struct pool *pool, void *items, size_t *capacity, size_t item_size);
+/* An array in a pool. It starts zeroed, and is never released. */
+#define POOLED(type)                      \
+	struct {                          \
+		type *items;              \
+		uint32_t count, capacity; \
+	}
 
-/* Makes room for one more item in an ARRAY that lives in pools, and must never be released. */
-#define POOL_RESERVE(pool, array)                                                           \
-	((array).count == (array).capacity                                                  \
-		 ? (void)((array).items = pool_grow(pool, (array).items, &(array).capacity, \
-						    sizeof(*(array).items)))                \
-		 : (void)0)
+struct pool_room {
+	void *items;
+	size_t capacity;
+};
+
+struct pool_room pool_grow(struct pool *pool, struct pool_room old, size_t item_size);
+
+/* Makes room for one more item. */
+#define POOL_RESERVE(pool, array)                                                          \
+	({                                                                                 \
+		if ((array).count == (array).capacity) {                                   \
+			struct pool_room room = pool_grow(                                 \
+				pool, (struct pool_room){(array).items, (array).capacity}, \
+				sizeof(*(array).items));                                   \
+			(array).items = room.items;                                        \
+			(array).capacity = (__typeof__((array).capacity))room.capacity;    \
+		}                                                                          \
+	})
+
+/* Opens a gap at `index`, and gives a pointer to it. */
+#define POOL_INSERT(pool, array, index)                                            \
+	(POOL_RESERVE(pool, array),                                                \
+	 (index) < (array).count++                                                 \
+		 ? memmove((array).items + (index) + 1, (array).items + (index),   \
+			   ((array).count - 1 - (index)) * sizeof(*(array).items)) \
+		 : NULL,                                                           \
+	 (array).items + (index))
