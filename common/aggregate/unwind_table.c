@@ -1,7 +1,5 @@
 #include "aggregate/unwind_table.h"
 
-#include "base/sort.h"
-
 static uint64_t key_of(uint32_t high, uint32_t low)
 {
 	return (uint64_t)high << 32 | low;
@@ -47,6 +45,7 @@ void context_table_release(struct context_table *table)
 	ARRAY_RELEASE(table->legs);
 	names_release(&table->leg_numbers);
 	map_release(&table->counts);
+	ARRAY_RELEASE(table->totals);
 	ARRAY_RELEASE(table->noted);
 }
 
@@ -115,16 +114,24 @@ void context_table_add(struct context_table *table, const struct context_table *
 	for (size_t i = 0; i < other->counts.capacity; i++) {
 		const struct map_slot *slot = &other->counts.slots[i];
 
-		if (!slot->used)
-			continue;
-
-		uint64_t *count = map_insert(
-			&table->counts, key_of(lists[slot->key >> 32], legs[(uint32_t)slot->key]));
-
-		*count = count_add(*count, slot->value);
+		if (slot->used)
+			*ARRAY_PUSH(table->totals) = (struct sort_key){
+				key_of(lists[slot->key >> 32], legs[(uint32_t)slot->key]),
+				slot->value};
 	}
 	free(lists);
 	free(legs);
+}
+
+static void end_counting(struct context_table *table)
+{
+	for (size_t i = 0; i < table->counts.capacity; i++) {
+		const struct map_slot *slot = &table->counts.slots[i];
+
+		if (slot->used)
+			*ARRAY_PUSH(table->totals) = (struct sort_key){slot->key, slot->value};
+	}
+	map_release(&table->counts);
 }
 
 static uint32_t add_stack(struct stacks *stacks, const struct context_table *table, uint32_t list)
@@ -145,9 +152,8 @@ static uint32_t *add_stacks(struct stacks *stacks, const struct context_table *t
 {
 	uint32_t *numbers = xcalloc(table->links.count, sizeof(*numbers));
 
-	for (size_t i = 0; i < table->counts.capacity; i++)
-		if (table->counts.slots[i].used)
-			numbers[table->counts.slots[i].key >> 32] = true;
+	ARRAY_EACH(total, table->totals)
+		numbers[total->key >> 32] = true;
 	for (uint32_t list = 0; list < table->links.count; list++)
 		if (numbers[list])
 			numbers[list] = add_stack(stacks, table, list);
@@ -211,23 +217,22 @@ static struct patterns patterns_of(const struct context_table *table)
 
 /* Sorting one-word keys, and adding the records in order, is five times as quick as sorting those.
  */
-void context_table_to_records(const struct context_table *table, struct profile *profile)
+void context_table_to_records(struct context_table *table, struct profile *profile)
 {
+	end_counting(table);
+
 	uint32_t *stacks = add_stacks(&profile->stacks, table);
 	struct patterns patterns = patterns_of(table);
 	ARRAY(struct sort_key) counts = {0}; /* by pattern and stack */
 
-	ARRAY_RESERVE(counts, 2 * table->counts.count);
-	for (size_t i = 0; i < table->counts.capacity; i++) {
-		const struct map_slot *slot = &table->counts.slots[i];
+	ARRAY_RESERVE(counts, 2 * table->totals.count);
+	ARRAY_EACH(total, table->totals) {
+		const uint32_t *places = &patterns.places[2 * (total->key & UINT32_MAX)];
 
-		for (size_t half = 0; slot->used && half < 2; half++) {
-			uint32_t place = patterns.places[2 * (slot->key & UINT32_MAX) + half];
-
-			if (place)
+		for (const uint32_t *place = places; place < places + 2; place++)
+			if (*place)
 				*ARRAY_PUSH(counts) = (struct sort_key){
-					key_of(place, stacks[slot->key >> 32]), slot->value};
-		}
+					key_of(*place, stacks[total->key >> 32]), total->item};
 	}
 	sort_keys(counts.items, counts.count);
 	ARRAY_RESERVE(profile->records, counts.count);

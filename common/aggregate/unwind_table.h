@@ -5,6 +5,7 @@
 #pragma once
 
 #include "aggregate/unwind_points.h"
+#include "base/sort.h"
 
 enum {
 	NO_CALLERS = 0, /* the empty list */
@@ -37,6 +38,8 @@ struct context_table {
 	struct names leg_numbers;
 	uint32_t recent_legs[1 << RECENT_LEG_BITS]; /* by a hash */
 	struct map counts;			    /* by list and leg */
+	ARRAY(struct sort_key)
+	totals;		       /* once counting is over: keys, perhaps repeated, with counts */
 	ARRAY(uint64_t) noted; /* keys in `counts`, whose slots are being fetched */
 };
 
@@ -52,4 +55,4 @@ void context_table_count_noted(struct context_table *table, uint64_t repeats);
 /* Adds the counts of another thread's table, for the same recording. */
 void context_table_add(struct context_table *table, const struct context_table *other);
 /* The profile must have no records yet. */
-void context_table_to_records(const struct context_table *table, struct profile *profile);
+void context_table_to_records(struct context_table *table, struct profile *profile);
