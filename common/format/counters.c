@@ -88,13 +88,16 @@ static void context_sums_write(FILE *out, struct context_sums *sums, uint64_t ba
 }
 
 static void write_line_counters(FILE *out, const struct elf_file *file,
-				const struct line_contexts *contexts)
+				const struct context_pieces *pieces)
 {
 	struct context_sums sums = {0};
 	struct sample_counter counter = {0};
 
-	for (size_t next = 0; next < contexts->pieces.count;) {
-		llvm_text_put_context(&sums.context, line_contexts_take(contexts, &next, &counter));
+	for (size_t node = 0; node < pieces->by_node.count; node++) {
+		if (!pieces->by_node.items[node])
+			continue;
+		llvm_text_put_context(&sums.context, sample_tree_node(pieces->tree, node));
+		context_pieces_list(pieces, node, &counter);
 		context_sums_add(&sums, &counter);
 	}
 	sample_counter_release(&counter);
@@ -131,7 +134,7 @@ void counters_write(FILE *out, const struct output *output)
 	else if (generator_uses_probes(generator))
 		write_probe_counters(out, file, &generator->counts, generator->settings.max_depth);
 	else
-		write_line_counters(out, file, &generator->contexts);
+		write_line_counters(out, file, &generator->pieces);
 }
 
 /* AutoFDO wants file offsets, and no branches from outside. */

@@ -2,6 +2,15 @@
 
 #include "profile/record.h"
 
+void calls_append(call_list *calls, const call_list *more)
+{
+	if (!more->count)
+		return;
+	ARRAY_RESERVE(*calls, more->count);
+	memcpy(calls->items + calls->count, more->items, more->count * sizeof(*more->items));
+	calls->count += more->count;
+}
+
 void calls_add_inliners(call_list *calls, const struct inline_instance *instance)
 {
 	if (!instance->caller)
@@ -55,17 +64,26 @@ void calls_shorten(call_list *calls, uint64_t max_depth)
 	}
 }
 
-/* Successive contexts share most of their calls, so the last path saves most of the searching. */
-static struct function_samples *descend(struct context_finder *finder,
-					const struct source_function *leaf)
+void calls_of_context(call_list *whole, const call_list *callers,
+		      const struct inline_instance *instance, uint64_t max_depth)
 {
-	const call_list *calls = &finder->whole;
+	whole->count = 0;
+	calls_append(whole, callers);
+	calls_add_inliners(whole, instance);
+	calls_shorten(whole, max_depth);
+}
+
+/* Successive contexts share most of their calls, so the last path saves most of the searching. */
+struct function_samples *context_finder_descend(struct context_finder *finder,
+						const struct call *calls, size_t count,
+						const struct inline_instance *instance)
+{
 	struct function_samples *node = &finder->tree->root;
 
-	for (size_t depth = 0; depth <= calls->count; depth++) {
+	for (size_t depth = 0; depth <= count; depth++) {
 		const struct source_function *function =
-			depth < calls->count ? calls->items[depth].function : leaf;
-		uint64_t site = depth ? calls->items[depth - 1].location : 0;
+			depth < count ? calls[depth].function : instance->function;
+		uint64_t site = depth ? calls[depth - 1].location : 0;
 		struct function_samples *known =
 			depth < finder->path.count ? finder->path.items[depth] : NULL;
 
@@ -78,6 +96,8 @@ static struct function_samples *descend(struct context_finder *finder,
 		*ARRAY_PUSH(finder->path) = node;
 	}
 	node->counted = true;
+	if (instance->caller)
+		node->attributes |= ATTRIBUTE_WAS_INLINED;
 	return node;
 }
 
@@ -98,16 +118,8 @@ struct function_samples *context_finder_node(struct context_finder *finder,
 
 	if (*node)
 		return *node;
-	ARRAY_RESERVE(finder->whole, finder->callers.count);
-	finder->whole.count = finder->callers.count;
-	if (finder->callers.count)
-		memcpy(finder->whole.items, finder->callers.items,
-		       finder->callers.count * sizeof(struct call));
-	calls_add_inliners(&finder->whole, instance);
-	calls_shorten(&finder->whole, finder->max_depth);
-	*node = descend(finder, instance->function);
-	if (instance->caller)
-		(*node)->attributes |= ATTRIBUTE_WAS_INLINED;
+	calls_of_context(&finder->whole, &finder->callers, instance, finder->max_depth);
+	*node = context_finder_descend(finder, finder->whole.items, finder->whole.count, instance);
 	*ARRAY_PUSH(finder->found) = instance->number;
 	return *node;
 }

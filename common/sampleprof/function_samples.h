@@ -64,6 +64,11 @@ void sample_tree_sort(struct sample_tree *tree);
 /* Sorts, and lists what hangs under the root, parents first. The caller releases the list. */
 samples_list sample_tree_breadth_first(struct sample_tree *tree);
 
+static inline struct function_samples *sample_tree_node(struct sample_tree *tree, size_t number)
+{
+	return number ? tree->nodes.items[number - 1] : &tree->root;
+}
+
 static inline bool samples_is_top(const struct function_samples *node)
 {
 	return !node->parent->parent;

@@ -12,7 +12,7 @@ void generator_release(struct generator *generator)
 {
 	sample_tree_release(&generator->sizes);
 	sample_tree_release(&generator->tree);
-	line_contexts_release(&generator->contexts);
+	context_pieces_release(&generator->pieces);
 	context_finder_release(&generator->finder);
 	probe_index_release(&generator->probes);
 	source_map_release(&generator->source);
@@ -49,8 +49,8 @@ static void count_lines(struct generator *generator)
 				  &generator->counts.counters.items[0]);
 		return;
 	}
-	line_contexts_build(&generator->contexts, &generator->finder, &generator->program,
-			    &generator->source, &generator->counts);
+	line_contexts_build(&generator->pieces, &generator->finder, &generator->source,
+			    &generator->counts);
 }
 
 static void count_for_gcc(struct generator *generator)

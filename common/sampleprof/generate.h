@@ -37,7 +37,7 @@ struct generator {
 	struct source_map source;
 	struct probe_index probes;
 	struct context_finder finder;
-	struct line_contexts contexts;
+	struct context_pieces pieces;
 	struct sample_tree tree, sizes;
 	enum gcov_version gcov_version;
 };

@@ -10,6 +10,7 @@
 struct pool {
 	ARRAY(char *) blocks;
 	char *at, *end; /* what is left of the last */
+	char gap[64];	/* keeps another thread's pool off this one's cache lines */
 };
 
 /* The size must be a multiple of 8. */

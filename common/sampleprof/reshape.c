@@ -80,7 +80,7 @@ static bool is_ambiguous(const struct source_function *function)
 void reshape_drop_ambiguous(struct sample_tree *tree, const struct source_functions *functions,
 			    bool nested)
 {
-	bool has_any = false;
+	bool has_any = false; /* a walk of the tree takes far longer than this look */
 
 	ARRAY_EACH(function, functions->list)
 		has_any |= is_ambiguous(*function);

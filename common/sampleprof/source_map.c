@@ -34,7 +34,10 @@ static void set_site(struct inline_instance *instance, enum dialect dialect)
 		location_make(offset, discriminator_unpack(raw, dialect, scope->producer).base);
 }
 
-/* A kernel has ten instances to a name, and the name's address is quicker to look up. */
+/*
+ * Instances share names, whose addresses are quicker to look up. Its value in the map is twice
+ * the function's number from 1, plus 1 if the name is that of a coroutine's piece.
+ */
 static const struct source_function *
 function_named(struct source_map *source, struct program *program, const char *name, bool *is_split)
 {

@@ -186,8 +186,7 @@ static void add_trailing_mark(struct census *census, step_pointer block, struct 
 	statement->last_block = statement->last_block ? statement->last_block : block;
 }
 
-/* A mark does not say which instance it is of, so one with no code nearby must lie in the instance.
- */
+/* A mark names no instance, so one with no code nearby must lie in the instance. */
 static struct frame seek_distant_code(const struct census *census, struct steps part,
 				      step_pointer at, const struct line_row *mark)
 {
