@@ -215,8 +215,7 @@ static struct patterns patterns_of(const struct context_table *table)
 	return patterns;
 }
 
-/* Sorting one-word keys, and adding the records in order, is five times as quick as sorting those.
- */
+/* The records go in sorted by one-word keys, which is far quicker than their own sort. */
 void context_table_to_records(struct context_table *table, struct profile *profile)
 {
 	end_counting(table);

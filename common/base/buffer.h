@@ -29,18 +29,6 @@ static inline uint64_t hex_digits(uint32_t value)
 	return __builtin_bswap64(spread + 0x3030303030303030 + letters * ('a' - '0' - 10));
 }
 
-/* The other way round. They are valid, and lower case, if writing them gives them back. */
-static inline bool hex_digits_parse(uint64_t digits, uint64_t *value)
-{
-	uint64_t sum = __builtin_bswap64((digits & 0x0f0f0f0f0f0f0f0f) +
-					 (digits >> 6 & 0x0101010101010101) * 9);
-
-	sum = (sum | sum >> 4) & 0x00ff00ff00ff00ff;
-	sum = (sum | sum >> 8) & 0x0000ffff0000ffff;
-	*value = (uint32_t)(sum | sum >> 16);
-	return hex_digits((uint32_t)*value) == digits;
-}
-
 /* Lower case, with no prefix, padded with zeros to `width` digits (1 to 16). */
 static inline char *format_hex(char *to, uint64_t value, unsigned width)
 {

@@ -25,7 +25,7 @@ struct reader {
 	frame_list frames;
 	struct names line_ends;			   /* of contexts, from their callers on */
 	ARRAY(struct known_callers) known_callers; /* by the number of a line end */
-	bool has_lines, has_contexts;
+	bool has_lines;
 };
 
 static inline struct span take_field(struct reader *reader, const char *what)
@@ -55,7 +55,7 @@ static inline uint64_t take_count(struct reader *reader, const char *what)
 	return column_decimal(take_field(reader, what), what);
 }
 
-/* Nearly every offset is "0x" and eight digits. */
+/* Nearly every offset is "0x" and eight digits. They are valid if writing them gives them back. */
 static inline bool take_usual_offset(struct span *text, uint64_t *offset)
 {
 	enum {
@@ -68,9 +68,14 @@ static inline bool take_usual_offset(struct span *text, uint64_t *offset)
 
 	struct span rest = {text->at + PREFIX + DIGITS, text->end};
 	uint64_t digits = word_at(text->at + PREFIX);
+	uint64_t sum = __builtin_bswap64((digits & 0x0f0f0f0f0f0f0f0f) +
+					 (digits >> 6 & 0x0101010101010101) * 9);
+	bool goes_on = !span_empty(rest) && hex_values[(uint8_t)*rest.at] < 16;
 
-	if (!hex_digits_parse(digits, offset) ||
-	    (!span_empty(rest) && hex_values[(uint8_t)*rest.at] < 16))
+	sum = (sum | sum >> 4) & 0x00ff00ff00ff00ff;
+	sum = (sum | sum >> 8) & 0x0000ffff0000ffff;
+	*offset = (uint32_t)(sum | sum >> 16);
+	if (hex_digits((uint32_t)*offset) != digits || goes_on)
 		return false;
 	*text = rest;
 	return true;
@@ -212,7 +217,7 @@ static void take_frames(struct reader *reader, uint32_t module, const char *what
 	reader->rest = rest;
 }
 
-/* A list of callers stands on many lines, and finding its text is quicker than parsing it. */
+/* A list of callers stands on many lines. Parsing it only once saves a quarter of the reading. */
 static uint32_t take_callers(struct reader *reader, uint32_t module)
 {
 	uint32_t number = names_add(&reader->line_ends, reader->rest);
@@ -227,9 +232,8 @@ static uint32_t take_callers(struct reader *reader, uint32_t module)
 		if (!take_if(reader, span_of("-")))
 			take_frames(reader, module, "callers");
 		expect_end(reader);
-		*known = (struct known_callers){
-			.module = module,
-			.stack = stacks_add(&reader->profile->stacks, &reader->frames)};
+		known->module = module;
+		known->stack = stacks_add(&reader->profile->stacks, &reader->frames);
 	}
 	reader->rest.at = reader->rest.end;
 	return known->stack;
@@ -246,7 +250,7 @@ static void read_context(struct reader *reader, struct record *context)
 	}
 	context->to = take_offset(reader);
 	context->stack = take_callers(reader, context->to_module);
-	reader->has_contexts = reader->profile->records.expects_distinct = true;
+	reader->profile->records.expects_distinct = true; /* until sort_stacks() */
 }
 
 /* stack 7 make - - libc.so.6@5d21e4ab07c3 0x00027249 make@3f9a1c22d04e 0x00001187,0x00001240 */
@@ -414,6 +418,6 @@ void counted_read(struct input *in, struct profile *profile)
 	markers_check(&reader.markers, in->name);
 	if (!reader.has_lines)
 		die("%s is empty", in->name);
-	if (reader.has_contexts)
+	if (profile->records.expects_distinct)
 		sort_stacks(profile);
 }

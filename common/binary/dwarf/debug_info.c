@@ -17,7 +17,7 @@ struct unit {
 	bool has_lines, has_scopes;
 	struct line_table lines;
 	struct scopes scopes;
-	size_t first_scope; /* the number of that one */
+	size_t first_scope; /* the number of the first of them */
 };
 
 struct debug_info {
@@ -168,7 +168,7 @@ static void locate_run(const struct survey *survey, const struct unit *unit,
 	}
 }
 
-/* Line tables are not kept: those of a kernel would take 200 MB. */
+/* Line tables are not kept: those of a kernel would take 150 MB. */
 static void survey_unit(void *context, size_t index, unsigned thread)
 {
 	const struct survey *survey = context;
@@ -336,6 +336,20 @@ static uint64_t lowest_code(const struct elf_file *file)
 }
 
 /* Units are found by their own ranges, since clang writes no .debug_aranges. */
+static void add_unit(struct debug_info *info, const struct dwarf_unit *dwarf)
+{
+	struct unit unit = {.dwarf = dwarf, .line_table = NO_LINE_TABLE};
+	size_t before = info->unit_claims.count;
+	struct die root;
+
+	die_read_root(&root, dwarf);
+	die_claim_ranges(&root, &info->unit_claims, info->units.count, info->lowest_code);
+	if (die_has(&root, DIE_STMT_LIST))
+		unit.line_table = die_number(&root, DIE_STMT_LIST);
+	if (info->unit_claims.count > before)
+		*ARRAY_PUSH(info->units) = unit;
+}
+
 static void list_units(void *context)
 {
 	struct debug_info *info = context;
@@ -349,19 +363,8 @@ static void list_units(void *context)
 		info->dwarf.supplement = &info->supplement.dwarf;
 	if (!info->dwarf.units.count)
 		dwarf_fail(&info->dwarf, ".debug_info", "it has no units");
-	ARRAY_EACH(unit, info->dwarf.units) {
-		size_t before = info->unit_claims.count;
-		struct die root;
-
-		die_read_root(&root, unit);
-		die_claim_ranges(&root, &info->unit_claims, info->units.count, info->lowest_code);
-		if (info->unit_claims.count > before)
-			*ARRAY_PUSH(info->units) = (struct unit){
-				.dwarf = unit,
-				.line_table = die_has(&root, DIE_STMT_LIST)
-						      ? die_number(&root, DIE_STMT_LIST)
-						      : NO_LINE_TABLE};
-	}
+	ARRAY_EACH(unit, info->dwarf.units)
+		add_unit(info, unit);
 	claims_settle(&info->unit_claims, false);
 }
 

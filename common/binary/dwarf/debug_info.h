@@ -1,6 +1,6 @@
 /*
  * DWARF: the source line and the inlined calls at an address. A unit is indexed when it is first
- * asked about, so an index serves one thread at a time.
+ * asked about, so only one thread at a time may ask.
  */
 #pragma once
 

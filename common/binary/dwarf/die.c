@@ -168,7 +168,7 @@ static bool has_tag_in(const struct abbreviation *abbreviation, uint64_t tags)
 	return abbreviation->tag < 64 && TAGS_OF(abbreviation->tag) & tags;
 }
 
-/* Types with no function inside. Their members are two thirds of a kernel's entries. */
+/* Types with no function inside. In a kernel, their members are most of the entries. */
 static uint64_t barren_tags(const struct dwarf_unit *unit)
 {
 	uint64_t records = TAGS_OF(DW_TAG_structure_type) | TAGS_OF(DW_TAG_union_type);

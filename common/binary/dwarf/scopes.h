@@ -19,7 +19,7 @@ struct scope {
 	uint64_t start;	     /* of its first stretch of code; 0 if it has none */
 	uint32_t first_line; /* of its declaration */
 	uint32_t call_file, call_line, call_discriminator; /* in the caller */
-	const char *die;
+	const char *die;				   /* where its entry starts */
 };
 
 /* One stretch of a function's code. */

@@ -77,6 +77,7 @@ static void learn_from_root(struct dwarf_unit *unit)
 	struct die root;
 
 	die_read_root(&root, unit);
+	/* Before DWARF 5, a skeleton that has children describes its inlined calls itself. */
 	if (die_has(&root, DIE_DWO_ID)) {
 		unit->id = die_number(&root, DIE_DWO_ID);
 		unit->type = die_has(&root, DIE_DWO_NAME) && !root.abbreviation->has_children

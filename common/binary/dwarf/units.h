@@ -26,7 +26,7 @@ struct dwarf_file {
 	const struct dwarf_file *supplement; /* dwz's shared file, or NULL */
 	ARRAY(struct dwarf_unit) units;
 	ARRAY(struct abbreviations *) tables;
-	struct map table_numbers;
+	struct map table_numbers; /* from 1, by offset and encoding */
 };
 
 /* The bytes are not copied. Dies if a unit's header or root is damaged; release it even then. */

@@ -159,7 +159,7 @@ static bool take_address(struct span *text, uint64_t *address)
 	return span_take_hex(text, address);
 }
 
-/* Return addresses are few, and remembering one takes a quarter of the time that parsing does. */
+/* Return addresses are few, and remembering them halves the time that parsing takes. */
 static bool take_frame_address(struct scratch *scratch, struct span *text, uint64_t *address)
 {
 	if (span_length(*text) <= FRAME_COLUMNS || text->at[FRAME_COLUMNS] != '\n')
