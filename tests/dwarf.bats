@@ -141,6 +141,46 @@ gives_the_profile() {
 	done
 }
 
+# spoil OFFSET BYTES: makes ./calculator from ./whole, with BYTES at OFFSET in .debug_info.
+spoil() {
+	objcopy --dump-section .debug_info=bytes whole unused
+	printf %b "$2" | dd of=bytes bs=1 seek="$1" conv=notrunc status=none
+	objcopy --update-section .debug_info=bytes whole calculator
+}
+
+# offset_of TAG ATTRIBUTE: where the first such attribute lies in .debug_info of ./whole.
+offset_of() {
+	readelf --debug-dump=info whole |
+		awk -v tag="(DW_TAG_$1)" -v name="DW_AT_$2" '/Abbrev Number/ { inside = $NF == tag }
+			inside && index($2, name) == 1 && !found++ { gsub(/[<>]/, "", $1); print "0x" $1 }'
+}
+
+@test "a damaged unit, entry or reference is refused with its cause" {
+	remember_stacks -gdwarf-4
+	mv calculator whole
+	spoil 0 '\xff\xff\xff\x7f'
+	refuses 'a unit is cut short' stacks calculator
+	spoil 4 '\x09'
+	refuses 'version is not 2 to 5' stacks calculator
+	spoil 9 '\x7f'
+	refuses '.debug_abbrev: a unit' stacks calculator
+	spoil 10 '\x03'
+	refuses 'neither 4 bytes nor 8' stacks calculator
+	spoil 11 '\xff\x7f'
+	refuses 'does not match any abbreviation' stacks calculator
+	spoil $(($(offset_of inlined_subroutine abstract_origin))) '\xff\xff\xff\x7f'
+	refuses 'a reference leads to no entry' stacks calculator
+}
+
+@test "a type whose sibling lies behind it or past the end is walked instead" {
+	remember_stacks
+	mv calculator whole
+	for sibling in '\x01\x00\x00\x00' '\xff\xff\xff\x7f'; do
+		spoil $(($(offset_of structure_type sibling))) "$sibling"
+		stacks calculator | diff -u want -
+	done
+}
+
 @test "a function that the linker discarded claims no address" {
 	cat >unused.c <<-EOF
 		volatile int sink;

@@ -69,6 +69,44 @@ alike() {
 	[ "$(grep -c '^f[0-9]*:[0-9]*:8$' out)" -eq $((FUNCTIONS - 1)) ]
 }
 
+@test "pa-profgen gives each line its count, with contexts and without" {
+	pa-unwind -q -b many -o contexts.pa trace.txt
+	alike pa-profgen -b many --raw-contexts contexts.pa
+	[ "$(grep -cE '^\[f[0-9]+:[0-9]+ @ f[0-9]+\]:12:4$' out)" -eq $FUNCTIONS ]
+	alike pa-profgen -b many --flat contexts.pa
+	# The test and the jump take 2 bytes each, the call 5, and each ran four times.
+	[ "$(grep -c '^f[0-9]*:36:' out)" -eq $FUNCTIONS ]
+}
+
+# Unit N is one function, whose lines 1 to 3 are two NOPs and a return.
+build_units() {
+	for unit in {1..40}; do
+		printf '.globl u%d; .type u%d, @function; u%d: nop\nnop\nret; .size u%d, 3\n' \
+			"$unit" "$unit" "$unit" "$unit" >"u$unit.s"
+		x86_64-linux-gnu-as -g -o "u$unit.o" "u$unit.s"
+	done
+	x86_64-linux-gnu-ld -Ttext=0x401000 -e u1 -o units u{1..40}.o
+	echo 'module any@000000000001 - vaddr -' >units.pa
+	for unit in {1..40}; do
+		printf 'ip %d any@000000000001 0x%x\n' "$unit" $((0x401000 + 3 * unit - 2))
+	done >>units.pa
+}
+
+@test "units are read side by side, and the first damaged one is named" {
+	build_units
+	alike pa-profgen -b units units.pa
+	for unit in {40..1}; do
+		printf 'u%d:%d:0\n 1: 0\n 2: %d\n 3: 0\n' "$unit" "$unit" "$unit"
+	done | same_as out
+	x86_64-linux-gnu-objcopy --dump-section .debug_line=lines units
+	first=$(($(od -An -tu4 -N4 lines) + 4))
+	truncate -s $((first + 1)) lines
+	x86_64-linux-gnu-objcopy --update-section .debug_line=lines units
+	for jobs in 1 5; do
+		refuses "the line table at $(printf %#x $first) of" pa-profgen -j$jobs -b units units.pa
+	done
+}
+
 @test "pa-merge and pa-report" {
 	pa-brstack -q -o many.pa trace.txt
 	alike pa-merge --max-memory 1M many.pa many.pa many.pa many.pa many.pa

@@ -54,6 +54,26 @@ unwind() {
 	EOF
 }
 
+@test "a deep chain keeps the callers that undone calls uncover" {
+	sample "501084 701100 50104f 501007 $(printf '701100 50108d %.0s' {1..40})" \
+		'7010f0/501080 50104d/701000 501044/50104d' | unwind
+	same_as out <<-EOF
+		1 branch - 1080 -
+		1 branch 1044 104d 1002
+		1 range 104d 104d 1002
+	EOF
+}
+
+@test "frames whose text ends alike are told apart" {
+	for frame in 50103a 10000000050103a 50103a; do
+		sample "501084 $frame" 501086/50108f
+	done | unwind
+	same_as out <<-EOF
+		1 branch 1086 108f -
+		2 branch 1086 108f 1035
+	EOF
+}
+
 @test "after a run that cannot have happened, the callers are unknown" {
 	sample '501064 501030 501007' '50102b/501060 501035/501080 501076/501030' | unwind
 	same_as out <<-EOF
@@ -102,6 +122,18 @@ unwind() {
 	pa-unwind -q -b squares dso.txt | has_line '^context 1 branch .* 0x00001086 0x0000108f 0x00001035$'
 	sed -E 's| ?\(/opt/demo/squares\)||g' dso.txt >bare.txt
 	refuses dso pa-unwind -b squares bare.txt
+}
+
+@test "two modules may have the same callers, and a caller more than eight digits" {
+	pa-merge - <<-EOF | grep ^context >out
+		context 1 range b@000000000002 0x10 0x20 0x00001002,0x1000010020
+		context 2 range a@000000000001 0x10 0x20 0x00001002,0x1000010020
+		context 4 range b@000000000002 0x10 0x20 0x00001002,0x1000010020
+	EOF
+	same_as out <<-EOF
+		context 2 range a@000000000001 0x00000010 0x00000020 0x00001002,0x1000010020
+		context 5 range b@000000000002 0x00000010 0x00000020 0x00001002,0x1000010020
+	EOF
 }
 
 @test "the result is the same from split records, on any number of threads, and in two halves" {
