@@ -180,13 +180,10 @@ static void deal_some(void *context, size_t task, unsigned thread)
 
 	dealer->hands.count = dealer->calls.count = 0;
 	for (size_t stack = task * STACKS_PER_TASK; stack < end; stack++) {
-		uint32_t number = counts->by_stack.items[stack];
+		const struct sample_counter *counter = counts_under(counts, stack);
 
-		if (!number)
+		if (!counter)
 			continue;
-
-		const struct sample_counter *counter = &counts->counters.items[number - 1];
-
 		expand_callers(dealer, counter);
 		ARRAY_EACH(range, counter->ranges)
 			deal_range(dealer, range);

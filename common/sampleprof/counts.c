@@ -3,7 +3,8 @@
 #include "base/parallel.h"
 
 enum {
-	TRACES_PER_TASK = 8192
+	TRACES_PER_TASK = 8192,
+	STACKS_PER_TASK = 1024,
 };
 
 void sample_counter_release(struct sample_counter *counter)
@@ -13,24 +14,24 @@ void sample_counter_release(struct sample_counter *counter)
 	ARRAY_RELEASE(counter->branches);
 }
 
-struct judging {
+struct gathering {
+	struct counts *counts;
+	const struct resolved_profile *resolved;
 	struct instruction_map *code;
 	const trace_list *traces;
-	struct trace_verdict *verdicts;
 };
 
 /* This is where the sampled code is first decoded, so it is worth threads. */
-static void judge_some(void *context, size_t task, unsigned thread)
+static void judge_some(void *context, size_t first, size_t end, unsigned thread)
 {
-	const struct judging *job = context;
-	size_t end = MIN((task + 1) * TRACES_PER_TASK, job->traces->count);
+	const struct gathering *job = context;
 
 	(void)thread;
-	for (size_t i = task * TRACES_PER_TASK; i < end; i++) {
+	for (size_t i = first; i < end; i++) {
 		const struct trace *trace = &job->traces->items[i];
 		bool lands = instruction_map_length(job->code, trace->to);
 
-		job->verdicts[i] = (struct trace_verdict){
+		job->counts->verdicts.items[i] = (struct trace_verdict){
 			.has_branch = lands && kind_has_branch(trace->kind) &&
 				      trace->kind != KIND_UNTAKEN,
 			.is_from_outside = !instruction_map_length(job->code, trace->from),
@@ -96,29 +97,44 @@ static struct sample_counter *counter_of(struct counts *counts,
 	if (!*number) {
 		*ARRAY_PUSH(counts->counters) = (struct sample_counter){0};
 		*number = (uint32_t)counts->counters.count;
-		add_callers(&counts->counters.items[*number - 1], resolved, stack);
 	}
 	return &counts->counters.items[*number - 1];
+}
+
+static void finish_some(void *context, size_t first, size_t end, unsigned thread)
+{
+	const struct gathering *job = context;
+
+	(void)thread;
+	for (size_t stack = first; stack < end; stack++) {
+		struct sample_counter *counter = counts_under(job->counts, stack);
+
+		if (!counter)
+			continue;
+		add_callers(counter, job->resolved, (uint32_t)stack);
+		pairs_sum(&counter->ranges);
+		pairs_sum(&counter->branches);
+	}
 }
 
 static void add_traces(struct counts *counts, const struct resolved_profile *resolved)
 {
 	const trace_list *traces = &resolved->traces[counts->source];
+	struct gathering job = {.counts = counts,
+				.resolved = resolved,
+				.code = binary_instructions(resolved->binary),
+				.traces = traces};
 
 	ARRAY_RESERVE(counts->verdicts, traces->count);
-
-	struct judging job = {.code = binary_instructions(resolved->binary),
-			      .traces = traces,
-			      .verdicts = counts->verdicts.items};
-
-	parallel_for((traces->count + TRACES_PER_TASK - 1) / TRACES_PER_TASK, judge_some, &job);
+	parallel_ranges(traces->count, TRACES_PER_TASK, judge_some, &job);
 	for (size_t i = 0; i < traces->count; i++) {
 		const struct trace *trace = &traces->items[i];
 
 		if (trace->count)
 			add_trace(counts, counter_of(counts, resolved, trace), trace,
-				  job.verdicts[i]);
+				  counts->verdicts.items[i]);
 	}
+	parallel_ranges(counts->by_stack.count, STACKS_PER_TASK, finish_some, &job);
 }
 
 static void list_callers(struct counts *counts)
@@ -147,11 +163,8 @@ void counts_gather(struct counts *counts, const struct resolved_profile *resolve
 	if (counts->source != RECORD_ANY)
 		add_traces(counts, resolved);
 	list_callers(counts);
-	ARRAY_EACH(counter, counts->counters) {
-		pairs_sum(&counter->ranges);
-		pairs_sum(&counter->branches);
+	ARRAY_EACH(counter, counts->counters)
 		pairs += counter->ranges.count + counter->branches.count;
-	}
 	if (!pairs)
 		die("no %s record falls on an instruction of %s",
 		    wanted == RECORD_ANY ? "trace, context or ip" : record_type_names[wanted],

@@ -50,6 +50,14 @@ void counts_gather(struct counts *counts, const struct resolved_profile *resolve
 void counts_gather_ips(struct counts *counts, const struct resolved_profile *resolved);
 void counts_release(struct counts *counts);
 
+/* NULL if nothing ran under that stack. */
+static inline struct sample_counter *counts_under(const struct counts *counts, size_t stack)
+{
+	uint32_t number = counts->by_stack.items[stack];
+
+	return number ? &counts->counters.items[number - 1] : NULL;
+}
+
 /* Every range, branch and caller, whatever its context, in no particular order. */
 static inline const struct sample_counter *counts_whole(const struct counts *counts)
 {

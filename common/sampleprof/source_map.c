@@ -35,8 +35,8 @@ static void set_site(struct inline_instance *instance, enum dialect dialect)
 }
 
 /*
- * Instances share names, whose addresses are quicker to look up. Its value in the map is twice
- * the function's number from 1, plus 1 if the name is that of a coroutine's piece.
+ * Instances share names, whose addresses are quicker to look up than their text. The map has twice
+ * the function's number from 1, plus 1 if the name is that of a piece of a coroutine.
  */
 static const struct source_function *
 function_named(struct source_map *source, struct program *program, const char *name, bool *is_split)
@@ -123,13 +123,12 @@ struct source_instruction source_map_step(const struct source_map *source, size_
 	return step;
 }
 
-static void spell_out_some(void *context, size_t task, unsigned thread)
+static void spell_out_some(void *context, size_t first, size_t end, unsigned thread)
 {
 	const struct source_map *source = context;
-	size_t end = MIN((task + 1) * STEPS_PER_TASK, source->steps.count);
 
 	(void)thread;
-	for (size_t i = task * STEPS_PER_TASK; i < end; i++)
+	for (size_t i = first; i < end; i++)
 		source->steps.items[i] = source_map_step(source, i);
 }
 
@@ -139,7 +138,7 @@ void source_map_spell_out(struct source_map *source)
 
 	ARRAY_RESERVE(source->steps, count);
 	source->steps.count = count;
-	parallel_for((count + STEPS_PER_TASK - 1) / STEPS_PER_TASK, spell_out_some, source);
+	parallel_ranges(count, STEPS_PER_TASK, spell_out_some, source);
 }
 
 /* Nearly all lie in a touched function, which is listed whole. */
