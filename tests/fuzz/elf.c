@@ -59,7 +59,7 @@ static void try_choice(void *context)
 					   .gcov_version = trial->choice >> 5 & 3,
 					   .no_preinliner = trial->choice & 32,
 					   .max_depth = UINT64_MAX};
-	format->back_end->study(output, &trial->binary, false);
+	format->back_end->study(output, &trial->binary);
 	format->back_end->build(output, &trial->resolved, wanted);
 	format->write(nowhere, output);
 }
