@@ -42,10 +42,10 @@ static void judge_some(void *context, size_t first, size_t end, unsigned thread)
 /* Records are sorted, so those that differ only in their callers come one after another. */
 static void add_to_whole(pair_list *pairs, uint64_t from, uint64_t to, uint64_t count)
 {
-	struct pair *last = pairs->count ? &pairs->items[pairs->count - 1] : NULL;
+	size_t last = pairs->count - 1;
 
-	if (last && last->from == from && last->to == to)
-		weight_add(&last->count, count);
+	if (pairs->count && pairs->items[last].from == from && pairs->items[last].to == to)
+		weight_add(&pairs->items[last].count, count);
 	else
 		pairs_add(pairs, from, to, count);
 }
@@ -66,15 +66,15 @@ static void add_trace(struct counts *counts, struct sample_counter *counter,
 }
 
 /* A caller that is no call hides those outside it. */
-static void add_callers(struct sample_counter *counter, const struct resolved_profile *resolved,
-			uint32_t stack)
+static void add_callers(struct sample_counter *counter, const struct gathering *job, uint32_t stack)
 {
+	const struct resolved_profile *resolved = job->resolved;
 	struct stack_frame frame;
 
 	for (size_t i = 0; stacks_frame(&resolved->profile->stacks, stack, i, &frame); i++) {
 		uint64_t call = target_vaddr(&resolved->target, frame.module, frame.offset);
 
-		if (flow_is_call(instruction_map_flow(binary_instructions(resolved->binary), call)))
+		if (flow_is_call(instruction_map_flow(job->code, call)))
 			*ARRAY_PUSH(counter->callers) = call;
 		else
 			counter->callers.count = 0;
@@ -111,7 +111,7 @@ static void finish_some(void *context, size_t first, size_t end, unsigned thread
 
 		if (!counter)
 			continue;
-		add_callers(counter, job->resolved, (uint32_t)stack);
+		add_callers(counter, job, (uint32_t)stack);
 		pairs_sum(&counter->ranges);
 		pairs_sum(&counter->branches);
 	}

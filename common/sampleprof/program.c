@@ -110,12 +110,12 @@ static void index_sampled_units(struct program *program, const struct sample_cou
 		if (part && part != last)
 			map_insert(&program->stems, stem_hash(part->name));
 	}
+	ARRAY_RELEASE(*wanted);
 }
 
 /* Static functions of one name are one function. Their symbols lead to units without samples. */
 static void index_namesakes(struct program *program)
 {
-	program->wanted.count = 0;
 	ARRAY_EACH(symbol, program->symbols->list)
 		if (symbol->type == STT_FUNC && map_find(&program->stems, stem_hash(symbol->name)))
 			*ARRAY_PUSH(program->wanted) = symbol->vaddr;
