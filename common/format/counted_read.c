@@ -250,7 +250,7 @@ static void read_context(struct reader *reader, struct record *context)
 	}
 	context->to = take_offset(reader);
 	context->stack = take_callers(reader, context->to_module);
-	reader->profile->records.expects_distinct = true; /* until sort_stacks() */
+	reader->profile->records.expects_distinct = true; /* see sort_stacks() */
 }
 
 /* stack 7 make - - libc.so.6@5d21e4ab07c3 0x00027249 make@3f9a1c22d04e 0x00001187,0x00001240 */

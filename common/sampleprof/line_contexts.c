@@ -40,15 +40,14 @@ static void count_context(struct function_samples *node, const struct context_pi
 					   piece->pair->count);
 }
 
-static void count_some(void *context, size_t task, unsigned thread)
+static void count_some(void *context, size_t first, size_t end, unsigned thread)
 {
 	const struct counting *job = context;
 	const struct context_pieces *pieces = job->pieces;
 	const struct worker *worker = &job->workers.items[thread];
-	size_t end = MIN((task + 1) * NODES_PER_TASK, pieces->by_node.count);
 
 	/* The root, whose number is 0, has no lines. */
-	for (size_t number = MAX(task * NODES_PER_TASK, 1); number < end; number++) {
+	for (size_t number = MAX(first, 1); number < end; number++) {
 		struct function_samples *node = sample_tree_node(pieces->tree, number);
 
 		node->pool = worker->pool;
@@ -61,14 +60,14 @@ static void count_all(void *context)
 {
 	struct counting *job = context;
 	const struct context_pieces *pieces = job->pieces;
-	size_t tasks = (pieces->by_node.count + NODES_PER_TASK - 1) / NODES_PER_TASK;
-	unsigned width = parallel_width();
+	size_t nodes = pieces->by_node.count;
+	size_t width = MIN(parallel_width(), 1 + nodes / NODES_PER_TASK);
 
-	for (size_t i = 0; i < MIN(width, tasks); i++)
+	for (size_t i = 0; i < width; i++)
 		*ARRAY_PUSH(job->workers) = (struct worker){
 			.pool = sample_tree_add_pool(pieces->tree),
 			.runs = xcalloc(pieces->source->steps.count, sizeof(uint64_t))};
-	parallel_for_on(width, tasks, count_some, job);
+	parallel_ranges(nodes, NODES_PER_TASK, count_some, job);
 }
 
 static void release_counting(void *context)
