@@ -221,7 +221,8 @@ VECTOR_CODE static size_t enqueue_lanes(struct trace_table *table,
 
 		lanes_load_pairs(entry - 1, sizeof(*entry), &end, &unused);
 		lanes_load_pairs(entry, sizeof(*entry), &from, &unused);
-		lanes_load_pairs(&entry->to, sizeof(*entry), &to, &flags);
+		lanes_load_pairs((const char *)entry + sizeof(entry->from), sizeof(*entry), &to,
+				 &flags);
 		if (!lanes_are_zero(((from | to) & unwanted) | ((end - to) & SLOT_WIDE_LENGTH) |
 				    (lanes)(SLOT_MODULE_OF(from) == 0) |
 				    (flags & ENTRY_WRONG_PATH)))

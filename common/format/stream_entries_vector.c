@@ -185,7 +185,8 @@ format_entries(char *to, const struct branch_entry **next, const struct branch_e
 			break;
 		to = format_short(to, ' ', prefix.text);
 		to = format_numbers(to, from, target < from, distance);
-		memcpy(to, "/M", 2);
+		to[0] = '/';
+		to[1] = 'M';
 		to += 2 * (size_t)entry.mispredicted;
 		if (entry.kind)
 			to = format_short(to, '/', short_kinds.names[entry.kind]);

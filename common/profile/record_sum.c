@@ -125,18 +125,19 @@ size_t records_sum(struct record *records, size_t count, size_t sorted)
 	const struct record *old =
 		memmove(records + fresh_count, records, old_count * sizeof(*old));
 	const struct record *old_end = records + count;
-	struct record *last = NULL;
+	size_t summed = 0;
 
 	while (old < old_end || fresh < fresh_end) {
 		bool takes_old =
 			fresh == fresh_end || (old < old_end && record_compare(old, fresh) < 0);
 		const struct record *next = takes_old ? old++ : fresh++;
 
-		if (!last || record_compare(last, next)) {
-			last = last ? last + 1 : records;
-			*last = *next;
+		if (!summed || record_compare(&records[summed - 1], next)) {
+			records[summed++] = *next;
 			continue;
 		}
+		struct record *last = &records[summed - 1];
+
 		overflowed |= __builtin_add_overflow(last->count, next->count, &last->count);
 		overflowed |= __builtin_add_overflow(last->mispredicts, next->mispredicts,
 						     &last->mispredicts);
@@ -144,5 +145,5 @@ size_t records_sum(struct record *records, size_t count, size_t sorted)
 	free(copy);
 	if (overflowed)
 		die_of_count_overflow();
-	return (size_t)(last + 1 - records);
+	return summed;
 }
