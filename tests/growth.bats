@@ -52,9 +52,9 @@ traces_of() {
 }
 
 @test "traces that overflow the table are summed" {
-	traces 1400 >half.pa
+	traces 1600 >half.pa
 	cat half.pa half.pa | pa-brstack -j1 >out
-	[ "$(traces_of out)" = '1400000 of 2' ]
+	[ "$(traces_of out)" = '1600000 of 2' ]
 }
 
 @test "each of many functions, and of one call's many targets, keeps its count" {

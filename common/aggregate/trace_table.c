@@ -158,7 +158,7 @@ static void drain_queue(struct trace_table *table)
 #endif
 	while (table->queued)
 		add(table, queued_trace(table, --table->queued));
-	if (table->used > table->bucket_count * LANES / 8 * 5)
+	if (table->used > table->bucket_count * LANES / 4 * 3)
 		make_room(table);
 }
 

@@ -150,7 +150,7 @@ corpus_case() {
 }
 
 @test "corpus: pa-perf2bolt gives perf2bolt's profile" {
-	for name in sqlite bolted mem basic compiler; do
+	for name in sqlite bolted basic compiler mem; do
 		corpus_case $name
 		pa-perf2bolt "$recorded/binary" -p "$recorded/perf.data" -o got -nl="$([[ $name == basic ]] && echo 1 || echo 0)"
 		same_lines "$recorded/want.fdata" got
