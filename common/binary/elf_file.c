@@ -147,7 +147,7 @@ static void read_headers(struct elf_file *file)
 /* Linux sends this for a mapped page that lies past the end of its file. */
 static void on_bus_error(int number)
 {
-	static const char message[] = ": a file was cut short while it was being read\n";
+	static const char message[] = ": a file changed while it was being read, and is shorter\n";
 
 	(void)number;
 	temporaries_remove();
