@@ -186,11 +186,6 @@ static void add_pattern(struct patterns *patterns, size_t half_leg, const struct
 	};
 }
 
-static int compare_patterns(const void *left, const void *right)
-{
-	return record_compare(left, right);
-}
-
 static struct patterns patterns_of(const struct context_table *table)
 {
 	struct patterns patterns = {.places = xcalloc(2 * table->legs.count, sizeof(uint32_t))};
@@ -206,7 +201,7 @@ static struct patterns patterns_of(const struct context_table *table)
 			add_pattern(&patterns, 2 * i + 1, point(table, leg.from),
 				    point(table, leg.to));
 	}
-	ARRAY_SORT(patterns.list, compare_patterns);
+	ARRAY_SORT(patterns.list, record_order);
 	for (uint32_t i = 1, first_equal = 0; i < patterns.list.count; i++) {
 		if (record_compare(&patterns.list.items[first_equal], &patterns.list.items[i]))
 			first_equal = i;

@@ -86,14 +86,6 @@ static inline bool span_take(struct span *text, const char *prefix)
 	return true;
 }
 
-static inline bool span_take_byte(struct span *text, char byte)
-{
-	if (span_empty(*text) || *text->at != byte)
-		return false;
-	text->at++;
-	return true;
-}
-
 static inline bool span_drop_suffix(struct span *text, const char *suffix)
 {
 	if (!span_ends(*text, suffix))

@@ -29,11 +29,7 @@ typedef uint8_t byte_lanes __attribute__((vector_size(sizeof(lanes))));
 #ifdef VECTOR_CODE
 extern bool vectors_were_found;
 #define VECTORS_ARE_USABLE vectors_were_found
-#else
-#define VECTORS_ARE_USABLE false
-#endif
 
-#ifdef VECTOR_CODE
 VECTOR_CODE static inline lanes lanes_load(const void *at)
 {
 	lanes words;
@@ -52,4 +48,6 @@ VECTOR_CODE static inline lanes lanes_choose(lanes mask, lanes where_set, lanes 
 	return (lanes)byte_lanes_choose((byte_lanes)mask, (byte_lanes)where_set,
 					(byte_lanes)elsewhere);
 }
+#else
+#define VECTORS_ARE_USABLE false
 #endif

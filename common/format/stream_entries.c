@@ -3,17 +3,17 @@
 /* 2:2430, k1:100 in the kernel, 0 for none; ? or k? when in no file */
 static inline bool take_dsoff(struct span *text, uint64_t *dsoff)
 {
-	uint64_t kernel = span_take_byte(text, 'k') ? DSOFF_KERNEL : 0, module, offset;
+	uint64_t kernel = span_take(text, "k") ? DSOFF_KERNEL : 0, module, offset;
 
 	*dsoff = kernel | DSOFF_UNMAPPED;
-	if (span_take_byte(text, '?'))
+	if (span_take(text, "?"))
 		return true;
 	if (!span_take_decimal(text, &module))
 		return false;
 	*dsoff = 0;
 	if (!module)
 		return !kernel;
-	if (module > MODULE_LIMIT || !span_take_byte(text, ':') || !span_take_hex(text, &offset) ||
+	if (module > MODULE_LIMIT || !span_take(text, ":") || !span_take_hex(text, &offset) ||
 	    offset >= DSOFF_OFFSET_LIMIT)
 		return false;
 	*dsoff = kernel | dsoff_make((uint32_t)module, offset);
@@ -57,7 +57,7 @@ bool stream_entry_take_rest(struct span *text, bool placed, struct branch_entry 
 	} else if (!stream_address_take(text, placed, &entry->to)) {
 		return false;
 	}
-	return !span_take_byte(text, '/') || take_entry_flags(text, entry);
+	return !span_take(text, "/") || take_entry_flags(text, entry);
 }
 
 char *stream_address_format(char *to, uint64_t address, bool placed)

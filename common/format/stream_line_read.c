@@ -100,7 +100,7 @@ static bool take_frame(struct span *text, struct sample *sample, struct batch *b
 	}
 	if (!stream_address_take(text, sample->flags & SAMPLE_PLACED, &frame.address))
 		return false;
-	if (span_take_byte(text, '(')) {
+	if (span_take(text, "(")) {
 		struct span path = span_take_word(text);
 
 		if (!span_drop_suffix(&path, ")"))
@@ -116,11 +116,11 @@ static bool take_frame(struct span *text, struct sample *sample, struct batch *b
 static bool take_data(struct span *text, struct sample *sample)
 {
 	sample->flags |= SAMPLE_HAS_DATA;
-	if (span_take_byte(text, '?')) {
+	if (span_take(text, "?")) {
 		sample->flags |= SAMPLE_DATA_OUTSIDE;
 		return true;
 	}
-	if (span_take_byte(text, '='))
+	if (span_take(text, "="))
 		sample->flags |= SAMPLE_DATA_INSIDE;
 	return span_take_hex(text, &sample->data);
 }
@@ -164,7 +164,7 @@ static inline bool take_field(struct span *text, struct sample *sample, struct b
 		*text = start;
 		return take_marked_field(text, sample, batch);
 	}
-	if (!span_take_byte(text, '/')) {
+	if (!span_take(text, "/")) {
 		bool is_first = !(sample->flags & SAMPLE_HAS_IP) &&
 				batch->entries.count == sample->first_entry;
 

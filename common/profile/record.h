@@ -164,6 +164,12 @@ static inline int record_compare(const struct record *a, const struct record *b)
 
 #undef ORDER_BY
 
+/* The same, for qsort. */
+static inline int record_order(const void *a, const void *b)
+{
+	return record_compare(a, b);
+}
+
 /* Sorts, and sums equal records. The first `sorted` are already so. Returns how many are left. */
 size_t records_sum(struct record *records, size_t count, size_t sorted);
 

@@ -28,11 +28,6 @@ static uint64_t leading_key(const struct record *record)
 	       MIN(record->from, (UINT64_C(1) << offset_bits) - 1);
 }
 
-static int compare_records(const void *a, const void *b)
-{
-	return record_compare(a, b);
-}
-
 /* Most sources have a few traces, too few for qsort's overhead. */
 static void copy_ties(const struct sorting *job, size_t first, size_t end)
 {
@@ -51,7 +46,7 @@ static void copy_ties(const struct sorting *job, size_t first, size_t end)
 		sorted[place] = *record;
 	}
 	if (!are_few)
-		qsort(sorted + first, end - first, sizeof(*sorted), compare_records);
+		qsort(sorted + first, end - first, sizeof(*sorted), record_order);
 }
 
 static size_t end_of_ties(const struct sorting *job, size_t index)

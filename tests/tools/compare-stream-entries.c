@@ -70,9 +70,9 @@ static bool twin_takes(struct span *text, bool placed, const struct branch_entry
 {
 	struct branch_entry entry = {0};
 
-	return stream_address_take(text, placed, &entry.from) && span_take_byte(text, '/') &&
+	return stream_address_take(text, placed, &entry.from) && span_take(text, "/") &&
 	       stream_entry_take_rest(text, placed, &entry) && entries_are_equal(&entry, wanted) &&
-	       (span_empty(*text) || span_take_byte(text, ' '));
+	       (span_empty(*text) || span_take(text, " "));
 }
 
 static size_t compare_readers(struct span text, bool placed, uint64_t like)

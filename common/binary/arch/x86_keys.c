@@ -1,6 +1,6 @@
 /*
  * Where an instruction starts is not known until the one before is decoded, so the processor mostly
- * waits. Working out every byte's key beforehand, 32 at a time, nearly halves that wait.
+ * waits. Working out every byte's key beforehand, 32 at a time, saves three tenths of the time.
  */
 #include "binary/arch/x86_keys.h"
 

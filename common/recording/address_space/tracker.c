@@ -83,17 +83,23 @@ static void declare_ambiguous(struct tracker *tracker, uint32_t number)
 	catalog_declare_ambiguous(&tracker->mappings.catalog, number + tracker->declared_shift);
 }
 
-static void renumber_entries(const struct tracker *tracker, struct branch_entry *entries,
-			     uint32_t count)
+/* So it is in a stream of one recording, and looking takes a quarter of the time of renumbering. */
+static bool numbers_are_right(const struct tracker *tracker, const struct branch_entry *entries,
+			      uint32_t count)
 {
 	uint64_t highest = 0;
 
+	if (tracker->first_declared != 1 || tracker->declared_shift)
+		return false;
 	for (uint32_t i = 0; i < count; i++)
 		highest = MAX(highest, MAX(entries[i].from << 1, entries[i].to << 1));
-	/* A stream of one recording has the right numbers already, and this takes a quarter as
-	 * long. */
-	if (tracker->first_declared == 1 && !tracker->declared_shift &&
-	    dsoff_module(highest >> 1) <= tracker->last_declared)
+	return dsoff_module(highest >> 1) <= tracker->last_declared;
+}
+
+static void renumber_entries(const struct tracker *tracker, struct branch_entry *entries,
+			     uint32_t count)
+{
+	if (numbers_are_right(tracker, entries, count))
 		return;
 	for (uint32_t i = 0; i < count; i++) {
 		entries[i].from = renumber(tracker, entries[i].from);
